@@ -1,0 +1,123 @@
+# The suite's features and substitutions. docs/testing.md describes them.
+# ruff: noqa: F821 (lit defines `config` and `lit_config`)
+
+import os
+import shlex
+import site
+import subprocess
+import sys
+from pathlib import Path
+
+from lit.TestingConfig import SubstituteCaptures
+
+tests = Path(config.test_source_root)
+tools = tests.parent / "tools"
+site.addsitedir(str(tests / "Support"))
+from adpass_format import ADPassTest  # noqa: E402
+
+pack = lit_config.params.get("pack")
+arch = lit_config.params.get("arch", "sm_90")
+
+config.name = "ADPass"
+config.suffixes = [".c", ".cpp", ".cu", ".ll", ".test"]
+config.excludes = ["Inputs", "Support"]
+config.test_format = ADPassTest(packing=bool(pack))
+# FileCheck, not and the other LLVM tools are found by their plain names.
+config.environment["PATH"] = config.llvm_tools + os.pathsep + config.environment["PATH"]
+
+
+def ask(function: str) -> str:
+    """Runs a function of common.sh, so that lit and the scripts agree about the machine."""
+    script = f"source {shlex.quote(str(tools / 'support/common.sh'))}; {function}"
+    return subprocess.check_output(["bash", "-c", script], text=True).strip()
+
+
+def able_to_load_plugin(tool: str) -> str:
+    """Wraps a tool so that it preloads ASan, if the plugin needs that. Test programs don't."""
+    if not config.sanitizer_runtime:
+        return tool
+    # libLLVM is not instrumented, so the poisoning that its inline allocators and the standard
+    # containers do from inside the plugin would never be undone. clang leaks on purpose.
+    options = "allow_user_poisoning=0:detect_container_overflow=0:detect_leaks=0:abort_on_error=1"
+    variables = [
+        f"LD_PRELOAD={config.sanitizer_runtime}",
+        f"ASAN_OPTIONS={options}",
+        "UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1",
+    ]
+    wrapper = Path(config.test_exec_root, "sanitized", Path(tool).name)
+    wrapper.parent.mkdir(exist_ok=True)
+    wrapper.write_text(f'#!/bin/sh\nexec env {shlex.join([*variables, tool])} "$@"\n')
+    wrapper.chmod(0o755)
+    return str(wrapper)
+
+
+cuda = ask("cuda_path")
+gpu = ask("gpu_arch") if cuda else ""
+config.available_features.update(name for name, found in [("cuda", cuda), ("gpu", gpu)] if found)
+
+clang = able_to_load_plugin(config.clang)
+emu = able_to_load_plugin(config.emu)
+opt = able_to_load_plugin(os.path.join(config.llvm_tools, "opt"))
+
+inputs = f"-I{tests / 'Inputs'}"
+plugin = [f"-fpass-plugin={config.plugin}", *shlex.split(lit_config.params.get("flags", ""))]
+cxx = ["--driver-mode=g++", "-std=c++20", inputs]
+cudart = [f"-L{cuda}/lib64", "-lcudart"]
+
+
+def cuda_flags(target: str) -> list[str]:
+    return [*cxx, f"--cuda-path={cuda}", f"--cuda-gpu-arch={target}", "-Wno-unknown-cuda-version"]
+
+
+def check_command() -> str:
+    words = [sys.executable, str(tests / "Support/check.py")]
+    words += ["--c", shlex.join([clang, inputs, *plugin])]
+    words += ["--cxx", shlex.join([clang, *cxx, *plugin])]
+    if pack:
+        words += ["--cuda", shlex.join([clang, *cuda_flags(arch), *cudart, *plugin])]
+        return shlex.join([*words, "--compile-only", "--folder", pack])
+    if gpu:
+        rpath = f"-Wl,-rpath,{cuda}/lib64"
+        words += ["--cuda", shlex.join([clang, *cuda_flags(gpu), *cudart, rpath, *plugin])]
+    elif cuda:
+        words += ["--emulated", "--cuda", shlex.join([emu, *cuda_flags(arch), *cudart, *plugin])]
+    return shlex.join(words) + " --folder %t.programs"
+
+
+device = [clang, *cuda_flags(arch), *plugin, "--cuda-device-only", "-S", "-o", "-"]
+fuzz = [sys.executable, str(tools / "fuzz/run"), "--plugin", config.plugin, "--clang", clang]
+if cuda:
+    fuzz += ["--emu", emu, "--cuda-path", cuda]
+
+commands = {
+    "clang": [clang, inputs, *plugin],
+    "clang_plain": [config.clang, inputs],
+    "clangxx": [clang, *cxx, *plugin],
+    "device_ir": [*device, "-emit-llvm"],
+    "emu": [emu, *cuda_flags(arch), *cudart],
+    "fuzz": fuzz,
+    "lli": [os.path.join(config.llvm_tools, "lli")],
+    "opt": [opt, f"-load-pass-plugin={config.plugin}"],
+    "plugin": [config.plugin],
+    "ptx": device,
+    "ptxas": [f"{cuda}/bin/ptxas", f"-arch={arch}"],
+}
+
+# These are regular expressions, applied in order, so each may use those below it.
+macros = [
+    (
+        r"%refuse\b(.*)",
+        r"%each_level not %clang %level -g -fno-caret-diagnostics -S -o /dev/null\1 2>&1"
+        r" | FileCheck %s --implicit-check-not='Stack dump'",
+    ),
+    (
+        r"%each_level\b(.*)",
+        r"for level in -O0 -O1 -O2 -O3; do {\1; } ||"
+        r' { echo "FAILED at $level" >&2; exit 1; }; done',
+    ),
+    (r"%level\b", "$level"),
+    # Packed programs don't run here, so there is no output to pipe anywhere.
+    (r"%check\b([^|]*).*" if pack else r"%check\b(.*)", check_command() + r"\1"),
+]
+config.substitutions += [(pattern, SubstituteCaptures(text)) for pattern, text in macros]
+config.substitutions += [(rf"%{name}\b", shlex.join(words)) for name, words in commands.items()]
