@@ -1,0 +1,1 @@
+"""Tests the plugin on random programs, against derivatives that dual numbers give."""

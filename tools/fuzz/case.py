@@ -1,0 +1,51 @@
+"""A case is a program with its trials. A seed always gives the same one."""
+
+from dataclasses import dataclass
+from random import Random
+
+from .generator.programs import make_program
+from .language.syntax import Assign, Program, called_functions, walk
+from .oracle.dual import Unfair
+from .oracle.trial import Trial, run_trial
+
+# More inputs reach more branches, and cost no compile time. A launch has its threads for that.
+HOST_TRIALS = 3
+LEAST_COVERAGE = 0.85
+
+
+@dataclass(frozen=True)
+class Case:
+    seed: int
+    program: Program
+    trials: tuple[Trial, ...]
+
+
+def coverage(program: Program, trials: list[Trial]) -> float:
+    """The share of the assignments that some trial executes."""
+    nodes = walk(tuple(called_functions(program)))
+    assignments = {id(node) for node in nodes if isinstance(node, Assign)}
+    executed = {statement for trial in trials for statement in trial.executed}
+    return len(assignments & executed) / len(assignments)
+
+
+def fair_trials(program: Program, random: Random, count: int) -> list[Trial]:
+    """Gives up, with none, on a program that is unfair at half of its inputs."""
+    trials: list[Trial] = []
+    unfair = 0
+    while len(trials) < count:
+        try:
+            trials.append(run_trial(program, random.getrandbits(32)))
+        except Unfair:
+            unfair += 1
+            if unfair > len(trials) + (count > 1):
+                return []
+    return trials
+
+
+def make_case(seed: int, device: bool) -> Case:
+    random = Random(f"{'device' if device else 'host'} {seed}")
+    while True:
+        program = make_program(random, device)
+        trials = fair_trials(program, random, 1 if device else HOST_TRIALS)
+        if trials and coverage(program, trials) >= LEAST_COVERAGE:
+            return Case(seed, program, tuple(trials))

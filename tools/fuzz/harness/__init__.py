@@ -1,0 +1,1 @@
+"""Turns cases into programs that check themselves, then builds and runs them."""

@@ -1,0 +1,1 @@
+"""The subset of C that random programs are written in."""

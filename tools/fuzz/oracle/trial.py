@@ -1,0 +1,140 @@
+"""Runs a program at one input, and says what each mode must leave in memory.
+
+A program maps its buffers' cells to new contents of the same cells, and J is that map's Jacobian.
+Forward mode takes the shadows from `direction` to J direction, and reverse mode from `weight` to
+J' weight. A cell that is only read has a one on J's diagonal, so its gradient is added to its
+weight; one that is overwritten has none, so its weight is consumed.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from random import Random
+
+from ..language import entry
+from ..language.ctype import FLOAT, INT
+from ..language.syntax import Launch, Program, Var, walk
+from . import dual
+from .dual import Dual, Unfair
+from .interpreter import Thread
+from .memory import GlobalStorage, Slot, Value, start_of
+
+# The widest tolerance that still makes a test, as a share of 1 + |expected|.
+LOOSEST_WITH_FLOAT = 2e-3
+LOOSEST_IN_DOUBLE = 1e-10
+UNDERFLOW = 1e-30
+
+
+@dataclass
+class Expected:
+    value: float = 0.0
+    tolerance: float = UNDERFLOW
+
+    def add(self, value: float, tolerance: float) -> None:
+        self.value += value
+        self.tolerance += tolerance
+
+
+@dataclass
+class Cell:
+    buffer: entry.Buffer
+    index: int
+    before: float
+    direction: float
+    weight: float
+    after: Expected = field(default_factory=Expected)
+    tangent: Expected = field(default_factory=Expected)
+    adjoint: Expected = field(default_factory=Expected)
+
+
+@dataclass
+class Trial:
+    point: int  # the seed of the input
+    cells: list[Cell]
+    trace: int
+    executed: set[int]
+
+
+def draw_cells(buffer: entry.Buffer, launch: Launch, point: int) -> Iterator[Cell]:
+    """A cell's numbers depend on its name and the point alone, so shrinking leaves them be."""
+    random = Random(f"{point} {buffer.name}")
+
+    def draw(steps: int) -> float:
+        return random.choice((-1, 1)) * random.randrange(steps // 4, steps * 5 // 4) / steps
+
+    for index in range(buffer.length * (launch.threads if buffer.owned else 1)):
+        before = random.randrange(entry.SPAN) if buffer.element is INT else draw(4096)
+        direction, weight = (draw(64), draw(64)) if buffer.active else (0, 0)
+        yield Cell(buffer, index, before, direction, weight)
+
+
+def initial_slot(number: int, cell: Cell) -> Slot:
+    if cell.buffer.element is INT:
+        return int(cell.before)
+    if cell.buffer.active:
+        return dual.variable(number, cell.before)
+    return dual.constant(cell.buffer.element, cell.before)
+
+
+def coordinates(launch: Launch, number: int) -> dict[str, int]:
+    block, within = divmod(number, launch.width * launch.height)
+    row, column = divmod(within, launch.width)
+    return {
+        entry.THREAD_NUMBER: number,
+        "threadIdx.x": column,
+        "threadIdx.y": row,
+        "blockIdx.x": block,
+        "blockDim.x": launch.width,
+    }
+
+
+def run_thread(program: Program, number: int, memory: dict[entry.Buffer, GlobalStorage]) -> Thread:
+    for storage in memory.values():
+        storage.thread = number
+    arguments: list[Value] = [start_of(memory[buffer]) for buffer in entry.POINTER_ARGUMENTS]
+    arguments.append(memory[entry.SCALAR_ARGUMENT].slots[number])
+    thread = Thread(program, coordinates(program.launch, number))
+    result = thread.call(program.functions[-1], arguments)
+    assert isinstance(result, Dual)
+    memory[entry.RESULT].slots[number] = result
+    return thread
+
+
+def expect(cells: list[Cell], memory: dict[entry.Buffer, GlobalStorage], slack: float) -> None:
+    for cell in cells:
+        final = memory[cell.buffer].slots[cell.index]
+        if isinstance(final, int):
+            cell.after.add(final, 0)
+            continue
+        assert isinstance(final, Dual)
+        cell.after.add(final.value, slack * final.error)
+        for number, (slope, size, error) in final.slopes.items():
+            source = cells[number]
+            cell.tangent.add(slope * source.direction, slack * error * abs(source.direction))
+            # Each access to the source may round its shadow once more.
+            sums = 1 + memory[source.buffer].accesses[source.index]
+            bound = slack * error + sums * dual.epsilon(source.buffer.element) * size
+            source.adjoint.add(slope * cell.weight, bound * abs(cell.weight))
+
+
+def run_trial(program: Program, point: int) -> Trial:
+    """Raises Unfair if the program is no test at this point."""
+    named = {node.name for node in walk(program.functions[-1].body) if isinstance(node, Var)}
+    used = [buffer for buffer in entry.POINTER_ARGUMENTS if buffer.name in named]
+    used += [entry.SCALAR_ARGUMENT, entry.RESULT]
+    cells = [cell for buffer in used for cell in draw_cells(buffer, program.launch, point)]
+    memory = {buffer: GlobalStorage([]) for buffer in (*entry.POINTER_ARGUMENTS, *used)}
+    for number, cell in enumerate(cells):
+        memory[cell.buffer].slots.append(initial_slot(number, cell))
+
+    threads = [run_thread(program, number, memory) for number in range(program.launch.threads)]
+    # The bounds follow one path at a time, and miss the rounding of a sum over many uses.
+    expect(cells, memory, slack=3 + math.sqrt(max(thread.steps for thread in threads)) / 4)
+
+    loosest = LOOSEST_WITH_FLOAT if FLOAT in program.reals else LOOSEST_IN_DOUBLE
+    for cell in cells:
+        for expected in (cell.after, cell.tangent, cell.adjoint):
+            if not expected.tolerance <= loosest * (1 + abs(expected.value)):
+                raise Unfair("ill-conditioned")
+    executed = {statement for thread in threads for statement in thread.executed}
+    return Trial(point, cells, threads[0].trace, executed)
