@@ -51,9 +51,12 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def emulated(options: argparse.Namespace) -> bool:
+    return bool(options.device and not options.gpu and not options.build_only)
+
+
 def compiler(options: argparse.Namespace) -> str:
-    emulated = options.device and not options.gpu and not options.build_only
-    return str(options.emu if emulated else options.clang)
+    return str(options.emu if emulated(options) else options.clang)
 
 
 def parse() -> argparse.Namespace:
@@ -78,6 +81,8 @@ def builds(options: argparse.Namespace) -> list[Build]:
         cuda = options.cuda_path.absolute()
         common += [f"--cuda-path={cuda}", f"--cuda-gpu-arch={options.arch}"]
         common += ["--driver-mode=g++", f"-L{cuda}/lib64", "-lcudart"]
+        if not emulated(options):
+            common.append(f"-Wl,-rpath,{cuda}/lib64")
     variants = {"": [f"-fpass-plugin={options.plugin.absolute()}"]}
     if options.self_check:
         variants = {"": ["-DSELF_CHECK"], "-differences": ["-DSELF_CHECK", "-DDIFFERENCES"]}

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from .case import Case
@@ -16,26 +16,26 @@ from .oracle.trial import run_trial
 CANDIDATES_AT_ONCE = 8
 
 
-def candidates(case: Case, skipped: int) -> Iterator[Case]:
+def candidates(case: Case, values: bool, skipped: int) -> Iterator[Case]:
     """The smaller cases that the oracle accepts. Each one's seed is its place in their order."""
-    single = [(case.program, (trial,)) for trial in case.trials] if len(case.trials) > 1 else []
-    for place, (program, trials) in islice(enumerate(single), skipped, None):
-        yield Case(place, program, trials)
-    skipped = max(0, skipped - len(single))
-    for place, program in islice(enumerate(reductions(case.program), len(single)), skipped, None):
+    points = [trial.point for trial in case.trials]
+    fewer_points = [(case.program, [point]) for point in points if len(points) > 1]
+    edited = ((program, points) for program in reductions(case.program, values))
+    for place, (program, kept) in islice(enumerate(chain(fewer_points, edited)), skipped, None):
         try:
-            yield Case(place, program, tuple(run_trial(program, old.point) for old in case.trials))
+            yield Case(place, program, tuple(run_trial(program, point) for point in kept))
         except Unfair:
             continue
 
 
 def alike(found: Failure, original: Failure) -> bool:
-    ran = found.thread_order == original.thread_order
-    return len(found.cases) == 1 and found.verdict is original.verdict and ran
+    same_stage = found.thread_order == original.thread_order
+    return len(found.cases) == 1 and found.verdict is original.verdict and same_stage
 
 
-def first_smaller(failure: Failure, skipped: int, binary: Path, deadline: float) -> Failure | None:
-    pending = candidates(failure.cases[0], skipped)
+def first_alike(
+    failure: Failure, pending: Iterator[Case], binary: Path, deadline: float
+) -> Failure | None:
     while time.monotonic() < deadline and (batch := list(islice(pending, CANDIDATES_AT_ONCE))):
         for found in judge(batch, failure.build, binary, failure.thread_order or 0):
             if alike(found, failure):
@@ -43,13 +43,22 @@ def first_smaller(failure: Failure, skipped: int, binary: Path, deadline: float)
     return None
 
 
-def shrink(failure: Failure, binary: Path, seconds: float) -> Failure:
-    """After a success the search goes on from the same place, and starts again once at the end."""
-    seed, deadline, skipped = failure.cases[0].seed, time.monotonic() + seconds, 0
+def exhaust(failure: Failure, values: bool, binary: Path, deadline: float) -> Failure:
+    """After a success the search goes on from the same place, and from the start at its end."""
+    skipped = 0
     while True:
-        if smaller := first_smaller(failure, skipped, binary, deadline):
+        pending = candidates(failure.cases[0], values, skipped)
+        if smaller := first_alike(failure, pending, binary, deadline):
             failure, skipped = smaller, smaller.cases[0].seed
         elif skipped:
             skipped = 0
         else:
-            return replace(failure, cases=(replace(failure.cases[0], seed=seed),))
+            return failure
+
+
+def shrink(failure: Failure, binary: Path, seconds: float) -> Failure:
+    """Statements go first, since that gains most. Simpler expressions then free more of them."""
+    seed, deadline = failure.cases[0].seed, time.monotonic() + seconds
+    for values in (False, True, False):
+        failure = exhaust(failure, values, binary, deadline)
+    return replace(failure, cases=(replace(failure.cases[0], seed=seed),))

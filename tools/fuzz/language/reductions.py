@@ -78,11 +78,10 @@ def edits(tree: Any, values: bool, is_place: bool = False) -> Iterator[Any]:
                     yield replace(tree, **{name: item})
 
 
-def reductions(program: s.Program) -> Iterator[s.Program]:
-    """Those that are likely to gain most come first."""
+def reductions(program: s.Program, values: bool) -> Iterator[s.Program]:
+    """Smaller launches, then edits to expressions if `values` is set, or else to blocks."""
     program = replace(program, functions=tuple(s.called_functions(program)))
     for threads in (1, 2, 33):
         if threads < program.launch.threads:
             yield replace(program, launch=s.Launch(1, threads, 1, threads))
-    yield from edits(program, values=False)
-    yield from edits(program, values=True)
+    yield from edits(program, values)
