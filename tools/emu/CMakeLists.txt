@@ -1,0 +1,59 @@
+# adpass-emu, the compiler wrapper, and libadpass-emu.so, which stands in for libcudart. Neither
+# includes a CUDA header, so both build where there is no toolkit.
+
+# The switch between fibers is written in x86-64 assembly.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(STATUS "adpass-emu needs x86-64 Linux and is not built")
+  return()
+endif()
+
+find_package(Threads REQUIRED)
+
+add_library(adpass-emu-runtime SHARED
+  runtime/Collectives.cpp
+  runtime/CopyApi.cpp
+  runtime/Device.cpp
+  runtime/DeviceApi.cpp
+  runtime/DeviceLibrary.cpp
+  runtime/Fiber.cpp
+  runtime/Grid.cpp
+  runtime/LaunchApi.cpp
+  runtime/Memory.cpp
+  runtime/MemoryAccess.cpp
+  runtime/MemoryApi.cpp
+  runtime/Registry.cpp
+  runtime/StreamApi.cpp
+  runtime/Streams.cpp)
+# Every emulated load passes through this library, so it is optimised in all builds. It is loaded
+# into programs that have no sanitizer runtime, and it finds call sites by their frame pointers.
+target_compile_options(adpass-emu-runtime PRIVATE -O2 -fno-sanitize=all -fno-omit-frame-pointer)
+target_link_options(adpass-emu-runtime PRIVATE -fno-sanitize=all LINKER:-Bsymbolic)
+target_link_libraries(adpass-emu-runtime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(adpass-emu-runtime PROPERTIES
+  OUTPUT_NAME adpass-emu
+  CXX_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_executable(adpass-emu
+  compiler/Arithmetic.cpp
+  compiler/Driver.cpp
+  compiler/Image.cpp
+  compiler/InlinePtx.cpp
+  compiler/Intrinsics.cpp
+  compiler/MemorySpaces.cpp
+  compiler/Retarget.cpp)
+target_include_directories(adpass-emu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(adpass-emu PRIVATE
+  ADPASS_CLANG="${ADPASS_CLANG}"
+  ADPASS_EMU_RUNTIME="$<TARGET_FILE:adpass-emu-runtime>")
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(adpass-emu PRIVATE -fno-rtti)
+endif()
+target_link_libraries(adpass-emu PRIVATE LLVM)
+set_target_properties(adpass-emu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(adpass-emu adpass-emu-runtime)
+
+foreach(target adpass-emu adpass-emu-runtime)
+  target_compile_features(${target} PRIVATE cxx_std_17)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()

@@ -1,0 +1,64 @@
+//===- Streams.h - Device work, put off until something waits for it ------===//
+
+#ifndef ADPASS_TOOLS_EMU_RUNTIME_STREAMS_H
+#define ADPASS_TOOLS_EMU_RUNTIME_STREAMS_H
+
+#include "runtime/Device.h"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace adpass::emu {
+
+struct Task;
+using TaskRef = std::shared_ptr<Task>;
+
+struct Task {
+  std::function<void()> Work;
+  std::vector<TaskRef> Needs;
+  bool IsDone = false;
+};
+
+struct Stream {
+  /// Whether it waits for the default stream, and the default stream for it.
+  bool IsBlocking = true;
+  TaskRef Last;
+};
+
+/// Runs a task, after all that it needs and nothing else. A null task is already done.
+void finish(const TaskRef &Goal);
+
+class Streams {
+public:
+  Stream *create(bool IsBlocking);
+  void destroy(Stream *Handle);
+
+  /// The stream that a cudaStream_t stands for, or null if it is not a live one.
+  Stream *resolve(Stream *Handle);
+
+  /// Adds work to a stream. It also waits for \p After.
+  TaskRef enqueue(Stream &Queue, std::function<void()> Work = nullptr, TaskRef After = nullptr);
+
+  void finishAll();
+
+private:
+  template <class Action> void forEach(const Action &Visit);
+
+  Stream Default, PerThread;
+  std::vector<std::unique_ptr<Stream>> Created;
+  /// Streams that were destroyed with work still to do.
+  std::vector<std::unique_ptr<Stream>> Destroyed;
+};
+
+/// Runs the body of an API function that takes a stream.
+template <class Body> Status streamCall(Stream *Handle, const Body &Run) {
+  return apiCall([&] {
+    Stream *Queue = instance<Streams>().resolve(Handle);
+    return Queue ? Run(*Queue) : Status::InvalidResourceHandle;
+  });
+}
+
+} // namespace adpass::emu
+
+#endif // ADPASS_TOOLS_EMU_RUNTIME_STREAMS_H
