@@ -39,8 +39,11 @@ class Printer:
     def function(self, function: s.Function) -> Iterator[str]:
         parameters = ", ".join(self.declare(var.type, var.name) for var in function.parameters)
         head = self.declare(function.result, f"{self.prefix}{function.name}({parameters})")
-        yield f"static DEVICE {'NOINLINE ' * function.noinline}{head} {{"
         nodes = list(s.walk(function.body))
+        # At -O3, LLVM 22's argument promotion miscompiles a static recursive function that writes
+        # through one pointer what it reads through another.
+        recursive = any(isinstance(node, s.Call) and node.name == function.name for node in nodes)
+        yield f"{'static ' * (not recursive)}DEVICE {'NOINLINE ' * function.noinline}{head} {{"
         declared = {var.name for var in function.parameters}
         declared |= {node.place.name for node in nodes if isinstance(node, s.WithArray)}
         for node in nodes:
