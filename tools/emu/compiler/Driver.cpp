@@ -20,6 +20,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/EndianStream.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -138,6 +139,13 @@ static Error runJobs(MutableArrayRef<Command> Jobs) {
   return Error::success();
 }
 
+/// A back end meets code that it can't compile with a fatal error, which skips our destructors.
+static void handleFatalError(void *Scratch, const char *Reason, bool /*GenCrashDiag*/) {
+  WithColor::error(errs(), "adpass-emu") << "error in backend: " << Reason << '\n';
+  std::ignore = sys::fs::remove_directories(static_cast<const char *>(Scratch));
+  std::exit(EXIT_FAILURE);
+}
+
 static Error compile(ArrayRef<char *> Args) {
   BumpPtrAllocator Allocator;
   StringSaver Saver(Allocator);
@@ -154,6 +162,7 @@ static Error compile(ArrayRef<char *> Args) {
     return createStringError(Code, "can't make a temporary folder: " + Code.message());
   scope_exit Remove([&] { std::ignore = sys::fs::remove_directories(Scratch); });
   setenv("TMPDIR", Scratch.c_str(), /*overwrite=*/1);
+  ScopedFatalErrorHandler Handler(handleFatalError, Scratch.data());
 
   Plan Planned = planJobs(Clang, Scratch, Saver);
   if (any_of(Planned.Jobs, [](const Command &Job) { return is_contained(Job, "-fgpu-rdc"); }))

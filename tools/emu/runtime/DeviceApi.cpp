@@ -88,6 +88,7 @@ EMU_EXPORT Status cudaDeviceGetAttribute(int *Result, int Attribute, int Number)
       {8, DefaultSharedLimit}, // shared memory in a block
       {10, 32},                // threads in a warp
       {16, 1},                 // multiprocessors
+      {39, 2048},              // threads in a multiprocessor
       {75, 9},                 // compute capability, major
       {76, 0},                 // and minor
       {115, 1},                // cudaMallocAsync works

@@ -26,7 +26,7 @@ Thread *adpass::emu::Current = nullptr;
 namespace {
 
 struct Scheduler {
-  static constexpr unsigned ResidentBlocks = 4, LongestParking = 1 << 14;
+  static constexpr unsigned LongestParking = 1 << 14;
 
   void run(const Launch &Shape, void **KernelArguments);
   void startBlock(Block &Slot);

@@ -15,6 +15,9 @@ namespace adpass::emu {
 
 constexpr unsigned WarpSize = 32;
 
+/// How many blocks run at once.
+constexpr unsigned ResidentBlocks = 4;
+
 struct Launch {
   const Kernel *Code;
   Dim3 GridSize, BlockSize;

@@ -4,6 +4,7 @@
 #include "runtime/Registry.h"
 #include "runtime/Streams.h"
 
+#include <algorithm>
 #include <thread>
 
 using namespace adpass::emu;
@@ -120,6 +121,19 @@ EMU_EXPORT Status cudaFuncGetAttributes(FunctionAttributes *Result, const void *
     Result->MaxThreads = Found->Code->MaxThreads;
     Result->PtxVersion = Result->BinaryVersion = Found->In->Architecture;
     Result->MaxDynamicSharedBytes = Found->MaxDynamicSharedBytes;
+    return Status::Success;
+  });
+}
+
+EMU_EXPORT Status cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *Result, const void *Stub, int Threads, size_t /*SharedBytes*/, unsigned /*Flags*/) {
+  constexpr int ThreadsPerMultiprocessor = 2048;
+  return apiCall([&] {
+    if (!findKernel(Stub))
+      return Status::InvalidDeviceFunction;
+    if (Threads <= 0)
+      return Status::InvalidValue;
+    *Result = std::min<int>(ResidentBlocks, ThreadsPerMultiprocessor / Threads);
     return Status::Success;
   });
 }
