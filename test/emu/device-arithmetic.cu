@@ -40,11 +40,13 @@ __global__ void bits(float one, unsigned word, double *memory) {
   assert(__double2float_ru(one + 1e-12) > 1 && __saturatef(3 * one) == 1);
   assert(__byte_perm(word, 0, 0x0123) == 0x78563412 && __umulhi(word, 256) == 0x12);
   assert(__funnelshift_l(word, word, 8) == 0x34567812 && __sad(word, word + 3, 1) == 4);
+  assert(__fns(word, 0, 2) == 4 && __fns(word, 31, -1) == 28 && __fns(word, 0, 0) == ~0U);
 
   const __half third = __float2half(one / 3);
   assert(__half2float(third) == 0.333251953125F && __hlt(third, __hadd(third, third)));
   const __half2 pair = __floats2half2_rn(one, 2 * one);
   assert(__high2float(__hfma2(pair, pair, pair)) == 6);
+  assert(__high2float(__hgt2(pair, __float2half2_rn(one))) == 1);
   const __nv_bfloat16 coarse = __float2bfloat16(one / 3);
   assert(__bfloat162float(__hadd(coarse, coarse)) == 0.66796875F);
 

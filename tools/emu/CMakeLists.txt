@@ -42,13 +42,9 @@ add_executable(adpass-emu
   compiler/Intrinsics.cpp
   compiler/MemorySpaces.cpp
   compiler/Retarget.cpp)
-target_include_directories(adpass-emu SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(adpass-emu PRIVATE
   ADPASS_CLANG="${ADPASS_CLANG}"
   ADPASS_EMU_RUNTIME="$<TARGET_FILE:adpass-emu-runtime>")
-if(NOT LLVM_ENABLE_RTTI)
-  target_compile_options(adpass-emu PRIVATE -fno-rtti)
-endif()
 target_link_libraries(adpass-emu PRIVATE LLVM)
 set_target_properties(adpass-emu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(adpass-emu adpass-emu-runtime)

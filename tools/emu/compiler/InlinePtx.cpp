@@ -24,7 +24,7 @@ namespace {
 struct Statement {
   Opcode Op;
   SmallVector<StringRef> Operands;
-  /// The types among the modifiers. Only a conversion has two.
+  /// The types among the modifiers. With two, the first is the result's.
   SmallVector<NumberType, 2> Types;
 };
 
@@ -222,13 +222,13 @@ Value *Translator::integerOp(const Statement &S, ArrayRef<Value *> In) {
 }
 
 Value *Translator::compare(const Statement &S) {
-  auto [Ty, IsSigned] = S.Types.front();
-  if (S.Operands.size() != 3 || S.Operands[0].contains('|') || Ty->isVectorTy() || S.Op.has("ftz"))
+  auto [Ty, IsSigned] = S.Types.back();
+  if (S.Operands.size() != 3 || S.Operands[0].contains('|') || S.Op.has("ftz"))
     return nullptr;
   // PTX's names are those of IR with the letters for sign and order moved: equ is ueq, lt is olt.
   StringRef Relation = S.Op.Modifiers.front();
   std::string Name = Relation.take_front(2).str();
-  if (Ty->isFloatingPointTy())
+  if (Ty->isFPOrFPVectorTy())
     Name.insert(0, Relation.drop_front(2) == "u" ? "u" : "o");
   else if (Name != "eq" && Name != "ne")
     Name.insert(0, IsSigned ? "s" : "u");
@@ -266,7 +266,15 @@ Value *Translator::evaluate(const Statement &S) {
   if (Name == "cvt")
     return convert(S);
   if (Name == "setp")
-    return compare(S);
+    return Ty->isVectorTy() ? nullptr : compare(S);
+  if (Name == "set") {
+    // True is 1.0 in a float, and all bits in an integer or in its half for each of a pair.
+    Value *Holds = compare(S);
+    if (!Holds || Ty->isFPOrFPVectorTy())
+      return Holds ? B.CreateUIToFP(Holds, Ty) : nullptr;
+    return B.CreateSExt(
+        Holds, Holds->getType()->isVectorTy() ? Holds->getType()->getWithNewBitWidth(16) : Ty);
+  }
   SmallVector<Value *> In;
   for (StringRef Operand : drop_begin(S.Operands))
     In.push_back(read(Operand, Ty));

@@ -264,6 +264,8 @@ Value *CallLowering::nvvm(StringRef Name) {
     return B.CreateLoad(Ty, Args[0]);
   if (Is({"reflect"}))
     return reflect();
+  if (Is({"fns"}))
+    return callRuntime(B, "adpassEmuFindNthSet", Ty, Args);
   if (Is({"mulhi", "mul24", "sad"}))
     return integerOp(Op);
   if (Value *Converted = conversion(Op))

@@ -38,6 +38,17 @@ EMU_EXPORT void adpassEmuAssertFail(const char *Condition, const char *File, uns
   failLaunch(Status::Assert);
 }
 
+/// The position of the Nth set bit, counting up from \p Base, or down if N is negative.
+EMU_EXPORT int adpassEmuFindNthSet(uint32_t Mask, uint32_t Base, int N) {
+  if (N == 0)
+    return Base < 32 && Mask >> Base & 1 ? Base : -1;
+  int Step = N > 0 ? 1 : -1;
+  for (uint32_t Position = Base; Position < 32; Position += Step)
+    if (Mask >> Position & 1 && (N -= Step) == 0)
+      return Position;
+  return -1;
+}
+
 /// Takes the next of printf's arguments, which are packed like the fields of a struct.
 template <class Type> static Type take(const char *&Arguments) {
   Arguments += -reinterpret_cast<uintptr_t>(Arguments) % sizeof(Type);

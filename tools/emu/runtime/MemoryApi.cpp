@@ -24,6 +24,7 @@ static Status release(void *Pointer, std::initializer_list<Origin> Allowed, Stre
   if (!Queue)
     instance<Streams>().finishAll();
   const Allocation *Found = instance<Memory>().findStart(Pointer);
+  // NOLINTNEXTLINE(llvm-use-ranges): the runtime does not use LLVM.
   if (!Found || !std::count(Allowed.begin(), Allowed.end(), Found->From))
     return Status::InvalidValue;
   auto Free = [Pointer] {

@@ -38,6 +38,7 @@ void adpass::emu::finish(const TaskRef &Goal) {
 }
 
 static auto findStream(std::vector<std::unique_ptr<Stream>> &Among, const Stream *Handle) {
+  // NOLINTNEXTLINE(llvm-use-ranges): the runtime does not use LLVM.
   return std::find_if(Among.begin(), Among.end(),
                       [&](const std::unique_ptr<Stream> &Each) { return Each.get() == Handle; });
 }
