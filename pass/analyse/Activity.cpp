@@ -1,0 +1,137 @@
+#include "analyse/Activity.h"
+
+#include "rules/Library.h"
+#include "rules/Math.h"
+#include "llvm/IR/InstIterator.h"
+
+namespace adpass {
+
+void Activity::connect(const Object *From, Property Cause, const Object *To, Property Effect) {
+  if (From && To)
+    Edges[From->Id * NumProperties + Cause].push_back(To->Id * NumProperties + Effect);
+}
+
+void Activity::connect(const Transfer &T) {
+  const Layout &L = Contents.of(T);
+  const bool Unclear = L.Cuts || L.Conflict;
+  const bool ToFloat = !T.To.InMemory && registerType(*T.To.V)->isFPOrFPVectorTy();
+  for (const Place &From : Pointers.places(T.From))
+    for (const Place &To : Pointers.places(T.To)) {
+      if (L.hasFloats() || (T.isCopy() && L.Gaps) || (Unclear && (T.isCopy() || ToFloat)))
+        connect(From.Obj, Active, To.Obj, Active);
+      if (Unclear && !T.isCopy() && !ToFloat)
+        connect(From.Obj, Active, To.Obj, Scrambled);
+      // A float that is made of scrambled bits has a derivative, though not one that can be known.
+      if (!T.From.InMemory && !T.To.InMemory && holds(registerType(*T.To.V), &Type::isFloatingPointTy))
+        connect(From.Obj, Scrambled, To.Obj, Active);
+      if (!ToFloat)
+        connect(From.Obj, Scrambled, To.Obj, Scrambled);
+      if (L.Gaps)
+        connect(From.Obj, Untyped, To.Obj, Untyped);
+    }
+}
+
+void Activity::connectComputation(Instruction &I) {
+  const MathRule *Rule = findMathRule(I);
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if ((Rule && Rule->isStep()) || !Pointers.transfers(I).empty() || movesOf(I) ||
+      isa<GetElementPtrInst, AllocaInst>(I) || I.getType()->isIntOrIntVectorTy(1) ||
+      (Call && !Rule && classify(*Call) != CallKind::Pure))
+    return;
+  const Property Effect = holds(I.getType(), &Type::isFloatingPointTy) ? Active : Scrambled;
+  for (const Value *Operand : I.operand_values())
+    for (const Property Cause : {Active, Scrambled})
+      connect(Pointers.registerOf(Operand), Cause, Pointers.registerOf(&I), Effect);
+}
+
+void Activity::connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds) {
+  for (const Object::Field &Field : Holder.Pointers)
+    for (const Place &Target : Field.Targets) {
+      // What holds a pointer needs a place for the shadow pointer.
+      connect(Target.Obj, Shadowed, &Holder, Holder.isConstant() ? Active : Shadowed);
+      if (!Target.Obj->isLocal()) {
+        ConstantEscapes |= Holder.Kind == Object::Caller && !Holder.Private && Target.Obj->isConstant();
+        continue;
+      }
+      // A shadow of zeros costs less than asking at each access whether there is one.
+      if (Holder.Kind == Object::Register)
+        connect(&Holder, Shadowed, Target.Obj, Shadowed);
+      // The caller's shadow keeps the shape of its primal, and may be written under another name.
+      if (Holder.Kind == Object::Caller)
+        Seeds.push_back(Target.Obj->Id * NumProperties + Active);
+      else if (Holder.Escapes)
+        connect(&Holder, Shadowed, Target.Obj, Active);
+    }
+}
+
+Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Contents)
+    : Pointers(Pointers), Contents(Contents), Edges(Pointers.objects().size() * NumProperties),
+      Holds(Edges.size()) {
+  SmallVector<unsigned> Pending;
+  for (const Object &Obj : Pointers.objects()) {
+    if (Obj.Kind == Object::Caller)
+      for (const Property Given : {Active, Shadowed, Untyped})
+        Pending.push_back(Obj.Id * NumProperties + Given);
+    if (Obj.isLocal())
+      connect(&Obj, Active, &Obj, Shadowed);
+    connectPointers(Obj, Pending);
+  }
+  for (const Transfer &T : Pointers.transfers())
+    connect(T);
+  for (Function *F : P.Functions)
+    for (Instruction &I : instructions(F))
+      connectComputation(I);
+
+  while (!Pending.empty())
+    if (const unsigned Node = Pending.pop_back_val(); !Holds[Node]) {
+      Holds.set(Node);
+      append_range(Pending, Edges[Node]);
+    }
+  Edges.clear();
+
+  for (const Object &Obj : Pointers.objects()) {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
+    if (Obj.Kind == Object::Global && is(Obj, Active) && !(G && G->isConstant()))
+      Leaked = &Obj;
+    ExposesAddresses |= Obj.Kind == Object::Register && isa<PtrToIntInst>(Obj.Origin) &&
+                        reaches(*cast<Instruction>(Obj.Origin)->getOperand(0), Shadowed);
+  }
+}
+
+bool Activity::is(const Value &V, Property P) const {
+  const Object *Obj = Pointers.registerOf(&V);
+  return Obj && is(*Obj, P);
+}
+
+bool Activity::reaches(const Value &Pointer, Property P) const {
+  return any_of(Pointers.targets(&Pointer), [&](const Place &At) { return is(*At.Obj, P); });
+}
+
+SmallVector<Leaf, 2> Activity::slotsOf(const Value &V) const {
+  if (!is(V, Active) && !is(V, Shadowed))
+    return {};
+  SmallVector<Leaf, 2> Slots = Contents.scalarsOf(V);
+  erase_if(Slots, [&](const Leaf &L) {
+    if (!L.Ty->isPointerTy())
+      return !is(V, Active);
+    return none_of(Pointers.targets(&V, L.Offset),
+                   [&](const Place &At) { return is(*At.Obj, Shadowed); });
+  });
+  return Slots;
+}
+
+bool Activity::mayBeConstant(const Value &Pointer) const {
+  return any_of(Pointers.targets(&Pointer), [&](const Place &At) {
+    return !is(*At.Obj, Shadowed) ||
+           (ConstantEscapes && At.Obj->Kind == Object::Caller && !isa<Argument>(At.Obj->Origin));
+  });
+}
+
+bool Activity::isAmbiguous(const Transfer &T) const {
+  return Contents.of(T).Gaps &&
+         any_of(Pointers.places(T.From), [&](const Place &P) { return is(*P.Obj, Untyped); }) &&
+         any_of(Pointers.places(T.To),
+                [](const Place &P) { return P.Obj->Kind == Object::Caller || P.Obj->Escapes; });
+}
+
+} // namespace adpass

@@ -1,0 +1,67 @@
+// Which floats have a derivative, and which memory has a shadow.
+//
+// Each property spreads from the request's arguments along the edges of one graph, whose nodes are
+// the objects of the points-to analysis. What the later stages can't follow is tracked in the same
+// way, so that it is refused only where a derivative would really be lost.
+#pragma once
+
+#include "analyse/Types.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace adpass {
+
+class Activity {
+public:
+  enum Property : unsigned {
+    /// Holds floats that depend on the active arguments. In memory that can't have a shadow, their
+    /// derivatives are lost.
+    Active,
+    /// Memory that has a shadow, or a value that holds a pointer to such memory.
+    Shadowed,
+    /// Holds integers that were computed from the bits of an active float.
+    Scrambled,
+    /// Holds bytes of the caller's active memory about whose type nothing is known.
+    Untyped,
+    NumProperties
+  };
+
+  Activity(const Program &P, const PointsTo &Pointers, const Types &Contents);
+
+  bool is(const Object &Obj, Property P) const { return Holds[Obj.Id * NumProperties + P]; }
+  bool is(const Value &V, Property P) const;
+  /// Whether any memory that \p Pointer may lead to has the property.
+  bool reaches(const Value &Pointer, Property P) const;
+
+  /// The scalars within \p V that have a tangent or a shadow pointer.
+  SmallVector<Leaf, 2> slotsOf(const Value &V) const;
+
+  /// Whether \p Pointer may lead to memory that has no shadow. Its shadow is then equal to it.
+  bool mayBeConstant(const Value &Pointer) const;
+
+  /// Whether \p T passes bytes of unknown type from the caller's active memory back into it.
+  bool isAmbiguous(const Transfer &T) const;
+
+  /// A global that is given active values though it has no shadow, or null.
+  const Object *leakedGlobal() const { return Leaked; }
+
+  /// Whether an address in active memory is ever computed on in a way that loses track of it.
+  bool exposesAddresses() const { return ExposesAddresses; }
+
+  const PointsTo &Pointers;
+  const Types &Contents;
+
+private:
+  void connect(const Object *From, Property Cause, const Object *To, Property Effect);
+  void connect(const Transfer &T);
+  void connectComputation(Instruction &I);
+  void connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds);
+
+  std::vector<SmallVector<unsigned, 0>> Edges;
+  BitVector Holds;
+  /// A pointer to constant memory is stored in the caller's, where any other name may find it.
+  bool ConstantEscapes = false;
+  bool ExposesAddresses = false;
+  const Object *Leaked = nullptr;
+};
+
+} // namespace adpass

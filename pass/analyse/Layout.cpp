@@ -1,0 +1,136 @@
+// Facts are painted byte by byte onto a window, which covers all those with a fixed offset and then
+// one period of those that repeat.
+
+#include "analyse/Layout.h"
+
+#include <numeric>
+
+namespace adpass {
+
+static constexpr uint64_t MaxWindow = 1 << 22;
+
+namespace {
+struct Byte {
+  Type *Ty = nullptr;
+  uint64_t Rank = 0;
+  uint8_t Index = 0; ///< Within its scalar.
+  bool Conflict = false;
+
+  bool isInteger() const { return Ty && Ty->isIntegerTy(); }
+};
+} // namespace
+
+/// Lays \p New over \p Old. An integer may be carrying anything, so it wins only by rank.
+static void overlay(Byte &Old, const Byte &New) {
+  if (!New.Ty || (Old.Ty && New.Rank < Old.Rank))
+    return;
+  if (!Old.Ty || New.Rank > Old.Rank || Old.isInteger())
+    Old = New;
+  else if (!New.isInteger())
+    Old.Conflict |= New.Conflict || Old.Index != New.Index ||
+                    (Old.Ty != New.Ty && !(Old.Ty->isPointerTy() && New.Ty->isPointerTy()));
+}
+
+static void paint(const Fact &F, MutableArrayRef<Byte> Window, const DataLayout &DL) {
+  const int64_t Size = sizeOf(F.Ty, DL), Stride = F.At.Stride, End = Window.size();
+  const int64_t Extent = Size * F.Count;
+  for (int64_t Start = Stride ? F.At.first() - Stride : F.At.Base; Start < End; Start += Stride) {
+    for (int64_t At = std::max<int64_t>(Start, 0); At < std::min(Start + Extent, End); ++At)
+      overlay(Window[At], {F.Ty, F.Rank, static_cast<uint8_t>((At - Start) % Size)});
+    if (!Stride)
+      break;
+  }
+}
+
+/// Reads runs off a painted window. None of them crosses into the periodic part.
+static void collectRuns(ArrayRef<Byte> Window, const DataLayout &DL, Layout &L) {
+  for (uint64_t At = 0; At < Window.size();) {
+    const Byte &First = Window[At];
+    L.Gaps |= !First.Ty;
+    L.Conflict |= First.Conflict;
+    if (!First.Ty || First.isInteger() || First.Conflict) {
+      ++At;
+      continue;
+    }
+    const uint64_t Size = sizeOf(First.Ty, DL);
+    uint64_t Intact = 0;
+    while (Intact < Size && At + Intact < Window.size() && Window[At + Intact].Ty == First.Ty &&
+           Window[At + Intact].Index == Intact && !Window[At + Intact].Conflict)
+      ++Intact;
+    if (Intact < Size) {
+      // A scalar that runs off the window is cut. One with a hole was outranked.
+      L.Cuts |= First.Ty->isFloatingPointTy() &&
+                (First.Index ? At == 0 : At + Intact == Window.size());
+      ++At;
+      continue;
+    }
+    Layout::Run *Last = L.Runs.empty() ? nullptr : &L.Runs.back();
+    if (Last && Last->Ty == First.Ty && Last->Offset + Last->Count * Size == At && At != L.Prefix)
+      ++Last->Count;
+    else
+      L.Runs.push_back({At, 1, First.Ty});
+    At += Size;
+  }
+}
+
+/// Makes an array of one type look like one, however the evidence for it was cut up.
+static void simplifyArray(Layout &L, const DataLayout &DL) {
+  if (L.Runs.empty())
+    return;
+  Type *Ty = L.Runs[0].Ty;
+  uint64_t Count = 0;
+  for (const Layout::Run &R : L.Runs)
+    Count += R.Ty == Ty ? R.Count : 0;
+  if (L.Period && Count * sizeOf(Ty, DL) == L.Prefix + L.Period) {
+    L.Runs = {{0, 1, Ty}};
+    L.Prefix = 0;
+    L.Period = sizeOf(Ty, DL);
+  }
+}
+
+SmallVector<Leaf, 2> Layout::scalars(uint64_t Size, const DataLayout &DL) const {
+  SmallVector<Leaf, 2> Found;
+  for (const Run &R : Runs) {
+    const uint64_t Each = sizeOf(R.Ty, DL);
+    for (uint64_t Start = R.Offset; Start < Size; Start += R.Offset < Prefix ? Size : Period)
+      for (uint64_t I = 0; I < R.Count && Start + (I + 1) * Each <= Size; ++I)
+        Found.push_back({Start + I * Each, R.Ty});
+  }
+  return Found;
+}
+
+Layout resolveLayout(ArrayRef<SmallVector<Fact>> Views, uint64_t Size, const DataLayout &DL) {
+  Layout L;
+  uint64_t Period = 1;
+  for (const SmallVector<Fact> &View : Views)
+    for (const Fact &F : View)
+      if (F.At.Stride)
+        Period = std::min(std::lcm(Period, std::min(F.At.Stride, MaxWindow)), MaxWindow);
+      else if (F.At.Base < 0 || static_cast<uint64_t>(F.At.Base) < Size)
+        L.Prefix = std::max<int64_t>(L.Prefix, F.At.Base + F.Count * sizeOf(F.Ty, DL));
+  L.Prefix = alignTo(L.Prefix, Period);
+  L.Period = Period;
+  if (Size <= std::max<uint64_t>(L.Prefix + Period, 64)) {
+    L.Prefix = Size;
+    L.Period = 0;
+  }
+  if (L.Prefix + L.Period >= MaxWindow) {
+    L.Conflict = true;
+    return L;
+  }
+
+  // Ranks settle disputes within a view. Between views, disagreement is a conflict.
+  SmallVector<Byte, 16> Window(L.Prefix + L.Period), Own;
+  for (const SmallVector<Fact> &View : Views) {
+    Own.assign(Window.size(), {});
+    for (const Fact &F : View)
+      paint(F, Own, DL);
+    for (auto [Merged, B] : zip(Window, Own))
+      overlay(Merged, {B.Ty, 0, B.Index, B.Conflict});
+  }
+  collectRuns(Window, DL, L);
+  simplifyArray(L, DL);
+  return L;
+}
+
+} // namespace adpass

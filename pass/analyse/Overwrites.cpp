@@ -1,0 +1,248 @@
+// Order is only known within the root function, where an access may follow another if it comes
+// later in reverse post-order, or shares a loop with it. Any other function's accesses count as
+// happening at each of the root's calls.
+
+#include "analyse/Overwrites.h"
+
+#include "rules/Library.h"
+#include "support/Operations.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BasicAliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScopedNoAliasAA.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TypeBasedAliasAnalysis.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+namespace adpass {
+
+/// After this many questions to LLVM's alias analysis about one access, the answer is "may alias".
+static constexpr unsigned MaxQueries = 64;
+
+namespace {
+struct Access {
+  Instruction *I;
+  Value *Pointer; ///< Null for all memory that other code can reach.
+  unsigned Position;
+};
+
+/// Accesses, found by the objects that they may touch.
+struct AccessIndex {
+  DenseMap<const Object *, SmallVector<Access, 2>> ByObject;
+  SmallVector<Access> Exposed;
+};
+
+class Analysis {
+public:
+  Analysis(const Program &P, const Activity &Active)
+      : P(P), Active(Active), Root(*P.Root.F), DT(Root), LI(DT), AC(Root),
+        TLII(Root.getParent()->getTargetTriple()), TLI(TLII),
+        Basic(Root.getDataLayout(), Root, TLI, AC, &DT), AA(TLI) {
+    AA.addAAResult(Basic);
+    AA.addAAResult(Scoped);
+    AA.addAAResult(TypeBased);
+  }
+
+  Overwrites run();
+
+private:
+  void add(AccessIndex &Index, const Access &A);
+  void record(Instruction &I, unsigned Position);
+  MemoryLocation locate(const Access &A, bool UseTypes) const;
+  bool mayOverlap(const Access &A, const Access &B, bool UseTypes);
+  bool isFollowed(const Access &A, const AccessIndex &By);
+  bool outlivesSweep(const Object &Obj) const;
+  void findLateStores();
+
+  const Program &P;
+  const Activity &Active;
+  Function &Root;
+  DominatorTree DT;
+  LoopInfo LI;
+  AssumptionCache AC;
+  TargetLibraryInfoImpl TLII;
+  TargetLibraryInfo TLI;
+  BasicAAResult Basic;
+  ScopedNoAliasAAResult Scoped;
+  TypeBasedAAResult TypeBased{false};
+  AAResults AA;
+
+  DenseMap<const BasicBlock *, unsigned> FirstPosition;
+  SmallPtrSet<const Metadata *, 4> ScopesInLoops;
+  SmallVector<Access> RootStores;
+  AccessIndex Reads, Writes;
+  SmallPtrSet<Instruction *, 4> Removed;
+  Overwrites Result;
+};
+} // namespace
+
+void Analysis::add(AccessIndex &Index, const Access &A) {
+  const Places Targets = A.Pointer ? Active.Pointers.targets(A.Pointer) : Places();
+  for (const Place &At : Targets)
+    Index.ByObject[At.Obj].push_back(A);
+  if (Targets.empty() || any_of(Targets, [](const Place &At) { return At.Obj->isExposed(); }))
+    Index.Exposed.push_back(A);
+}
+
+void Analysis::record(Instruction &I, unsigned Position) {
+  auto Read = [&](Value *Pointer) { add(Reads, {&I, Pointer, Position}); };
+  auto Write = [&](Value *Pointer) {
+    if (!isa_and_nonnull<ConstantPointerNull>(Pointer))
+      add(Writes, {&I, Pointer, Position});
+  };
+  if (const auto *Scope = dyn_cast<NoAliasScopeDeclInst>(&I))
+    if (I.getFunction() == &Root && LI.getLoopFor(I.getParent()))
+      ScopesInLoops.insert(Scope->getScopeList()->getOperand(0));
+  for (const Transfer &T : Active.Pointers.transfers(I)) {
+    if (T.To.InMemory)
+      Write(T.To.V);
+    if (T.From.InMemory)
+      Read(T.From.V);
+  }
+  auto *Call = dyn_cast<CallBase>(&I);
+  const LibraryCall *Known = findLibraryCall(I);
+  // Past an atomic or a barrier, other threads' accesses count too.
+  if ((I.isAtomic() && !(isa<AtomicRMWInst>(I) && I.use_empty())) ||
+      (Known && Known->Does == Role::Barrier) || (Call && classify(*Call) == CallKind::Opaque)) {
+    Read(nullptr);
+    if (I.mayWriteToMemory())
+      Write(nullptr);
+  } else if (Known && Known->Does == Role::Free) {
+    if (Value *Freed = Known->get(*Call, Dest); !Active.is(*Freed, Activity::Shadowed))
+      Write(Freed);
+  } else if (Known) {
+    for (const Param Out : {Written, AddressOut, PitchOut})
+      if (Value *Pointer = Known->get(*Call, Out))
+        Write(Pointer);
+    // Output functions read what they are given, perhaps through an argument buffer.
+    if (Known->Does == Role::Inactive && !isa<IntrinsicInst>(I) && Known->Memory == Space::Plain)
+      Read(nullptr);
+  } else if (Call && classify(*Call) == CallKind::Math) {
+    if (Value *Last = Call->getArgOperand(Call->arg_size() - 1); Last->getType()->isPointerTy())
+      Write(Last);
+  }
+}
+
+MemoryLocation Analysis::locate(const Access &A, bool UseTypes) const {
+  MemoryLocation Loc = isa<LoadInst, StoreInst>(A.I) ? MemoryLocation::get(A.I)
+                                                     : MemoryLocation::getBeforeOrAfter(A.Pointer);
+  // `restrict` holds within one call, so not from one trip of a loop around the call to the next.
+  for (MDNode **List : {&Loc.AATags.Scope, &Loc.AATags.NoAlias})
+    if (*List && any_of((*List)->operands(),
+                        [&](const MDOperand &Scope) { return ScopesInLoops.contains(Scope); }))
+      *List = nullptr;
+  if (!UseTypes)
+    Loc.AATags.TBAA = nullptr;
+  return Loc;
+}
+
+bool Analysis::mayOverlap(const Access &A, const Access &B, bool UseTypes) {
+  if (!B.Pointer || A.I->getFunction() != &Root || B.I->getFunction() != &Root)
+    return true;
+  BatchAAResults Batch(AA);
+  Batch.enableCrossIterationMode();
+  return Batch.alias(locate(A, UseTypes), locate(B, UseTypes)) != AliasResult::NoAlias;
+}
+
+/// Whether an access in \p By may touch the memory of \p A after \p A has.
+bool Analysis::isFollowed(const Access &A, const AccessIndex &By) {
+  unsigned Earliest = A.Position;
+  if (A.I->getFunction() != &Root)
+    Earliest = 0;
+  else if (const Loop *L = LI.getLoopFor(A.I->getParent()))
+    Earliest = FirstPosition.lookup(L->getOutermostLoop()->getHeader());
+  unsigned Queries = 0;
+  auto Any = [&](ArrayRef<Access> Others, bool UseTypes) {
+    for (const Access &B : reverse(Others)) {
+      if (B.Position < Earliest)
+        break;
+      if (!Removed.contains(B.I) && (++Queries > MaxQueries || mayOverlap(A, B, UseTypes)))
+        return true;
+    }
+    return false;
+  };
+  const Places Targets = Active.Pointers.targets(A.Pointer);
+  bool Exposed = Targets.empty();
+  for (const Place &At : Targets) {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(At.Obj->Origin);
+    Exposed |= At.Obj->isExposed() && !(G && G->isConstant());
+    // An object may be reused for another type, so types only tell different objects apart.
+    if (auto Found = By.ByObject.find(At.Obj); Found != By.ByObject.end() && Any(Found->second, false))
+      return true;
+  }
+  return Exposed && Any(By.Exposed, true);
+}
+
+bool Analysis::outlivesSweep(const Object &Obj) const {
+  const auto *Local = Obj.Kind == Object::Stack ? cast<AllocaInst>(Obj.Origin) : nullptr;
+  return !Local || (Local->isStaticAlloca() && Local->getFunction() == &Root);
+}
+
+void Analysis::findLateStores() {
+  const BlockSet Returning = returningBlocks(Root);
+  // A way out other than the return would skip a postponed store.
+  unsigned LastEscape = 0;
+  for (BasicBlock &BB : Root)
+    if (!Returning.contains(&BB) || any_of(BB, [](Instruction &I) { return I.mayThrow(); }))
+      LastEscape = std::max<unsigned>(LastEscape, FirstPosition.lookup(&BB) + BB.size());
+
+  for (const Access &A : reverse(RootStores)) {
+    auto *Store = cast<StoreInst>(A.I);
+    const Places Targets = Active.Pointers.targets(A.Pointer);
+    if (!Store->isSimple() || !Store->getValueOperand()->getType()->isFPOrFPVectorTy() ||
+        Targets.empty() || any_of(Targets, [](const Place &At) { return At.Obj->isLocal(); }) ||
+        isFollowed(A, Reads))
+      continue;
+    if (all_of(Targets, [](const Place &At) { return At.Obj->Unneeded; })) {
+      Result.Unneeded.insert(Store);
+      Removed.insert(Store);
+    } else if (LI.empty() || LI.getLoopFor(Store->getParent()) || A.Position < LastEscape ||
+               Result.Postponed.size() == MaxQueries) {
+      continue;
+    } else if (Removed.insert(Store); isFollowed(A, Writes)) {
+      Removed.erase(Store);
+    } else {
+      Result.Postponed.insert(Result.Postponed.begin(), Store);
+    }
+  }
+}
+
+Overwrites Analysis::run() {
+  SmallVector<std::pair<Instruction *, unsigned>> Order;
+  unsigned Position = 0, LastCall = 0;
+  for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&Root)) {
+    FirstPosition[BB] = Position + 1;
+    for (Instruction &I : *BB) {
+      Order.emplace_back(&I, ++Position);
+      if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined)
+        LastCall = Position;
+      if (auto *Store = dyn_cast<StoreInst>(&I))
+        RootStores.push_back({Store, Store->getPointerOperand(), Position});
+    }
+  }
+  for (Function *F : drop_begin(P.Functions))
+    for (Instruction &I : instructions(F))
+      Order.emplace_back(&I, LastCall);
+  stable_sort(Order, less_second());
+  for (auto [I, At] : Order)
+    record(*I, At);
+  findLateStores();
+
+  for (auto [I, At] : Order)
+    for (const Transfer &T : Active.Pointers.transfers(*I))
+      if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() && !I->isAtomic() &&
+          all_of(Active.Pointers.targets(T.From.V),
+                 [&](const Place &Target) { return outlivesSweep(*Target.Obj); }) &&
+          !isFollowed({I, T.From.V, At}, Writes))
+        markRepeatable(*I);
+  return Result;
+}
+
+Overwrites analyseOverwrites(const Program &P, const Activity &Active) {
+  return Analysis(P, Active).run();
+}
+
+} // namespace adpass

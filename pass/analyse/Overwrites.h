@@ -1,0 +1,20 @@
+// The order of reads and writes: what is overwritten later, and what is never read again.
+#pragma once
+
+#include "analyse/Activity.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace adpass {
+
+struct Overwrites {
+  /// Stores to ad_dupnoneed memory that nothing reads afterwards. Only their shadows matter.
+  SmallPtrSet<Instruction *, 4> Unneeded;
+  /// Stores that may as well happen after the reverse sweep, in this order.
+  SmallVector<StoreInst *> Postponed;
+};
+
+/// Marks as repeatable each read whose memory still holds the same during the reverse sweep, given
+/// that the stores in the result are dropped or postponed, and that frees of shadowed memory wait.
+Overwrites analyseOverwrites(const Program &P, const Activity &Active);
+
+} // namespace adpass

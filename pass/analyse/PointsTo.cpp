@@ -1,0 +1,345 @@
+#include "analyse/PointsTo.h"
+
+#include "rules/Library.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include <map>
+#include <numeric>
+
+namespace adpass {
+
+/// A pointer that may have more offsets than this in one object is given a stride instead.
+static constexpr unsigned MaxOffsets = 3;
+/// The same for the pointer fields of one object, and for those that one transfer carries.
+static constexpr unsigned MaxFields = 128, MaxCarried = 32;
+static constexpr uint64_t PointerBytes = 8;
+
+Offsets Offsets::operator+(Offsets Other) const {
+  return {Base + Other.Base, std::gcd(Stride, Other.Stride)};
+}
+
+bool Offsets::contains(Offsets Other) const {
+  if (!Stride)
+    return !Other.Stride && Base == Other.Base;
+  return Other.Stride % Stride == 0 && std::abs(Base - Other.Base) % Stride == 0;
+}
+
+int64_t Offsets::first() const { return Stride ? mod(Base, Stride) : Base; }
+
+bool adjustsAddress(const Instruction &I) {
+  if (const auto *II = dyn_cast<IntrinsicInst>(&I))
+    return II->getIntrinsicID() == Intrinsic::ptrmask;
+  if (!I.getType()->isIntegerTy(8 * PointerBytes))
+    return false;
+  if (I.getOpcode() == Instruction::Sub)
+    return !isa<PtrToIntOperator>(I.getOperand(1));
+  return I.getOpcode() == Instruction::Add || I.isBitwiseLogicOp();
+}
+
+static bool insert(Places &Set, Place New) {
+  unsigned Same = 0;
+  for (const Place &P : Set)
+    if (P.Obj == New.Obj) {
+      if (P.At.contains(New.At))
+        return false;
+      ++Same;
+    }
+  if (Same >= MaxOffsets) {
+    // Keep the first base. It is where a pointer that is stepped through an array started.
+    for (const Place &P : reverse(Set))
+      if (P.Obj == New.Obj)
+        New.At = P.At + Offsets{0, std::gcd(New.At.Stride, std::abs(P.At.Base - New.At.Base))};
+  }
+  erase_if(Set, [&](const Place &P) { return P.Obj == New.Obj && New.At.contains(P.At); });
+  Set.push_back(New);
+  return true;
+}
+
+static Offsets offsetsOf(const GEPOperator &GEP, const DataLayout &DL) {
+  const unsigned Width = DL.getIndexTypeSizeInBits(GEP.getType());
+  SmallMapVector<Value *, APInt, 4> Variable;
+  APInt Fixed(Width, 0);
+  if (!GEP.collectOffset(DL, Width, Variable, Fixed) || !Fixed.isSignedIntN(48))
+    return {0, 1};
+  Offsets Result{Fixed.getSExtValue(), 0};
+  for (auto &[Index, Scale] : Variable)
+    Result = Result + Offsets{0, Scale.abs().getLimitedValue() * (Scale.isOne() ? knownFactor(Index) : 1)};
+  return Result;
+}
+
+class PointsTo::Solver {
+public:
+  Solver(PointsTo &Result, const Program &P) : Result(Result), P(P), DL(P.Root.F->getDataLayout()) {}
+  void run();
+
+private:
+  Object &create(Object::KindTy Kind, Value *Origin);
+  Object &createOutside(Object &Beyond, Value *Origin);
+  Object &createBeyond(Object::KindTy Kind, bool Unneeded);
+  Object &registerFor(Value *V);
+  Object &allocation(Value &Site);
+  Object &pointee(const Place &Holder, Object &Beyond, Value &Site);
+
+  Places read(Value *Pointer);
+  Places read(const Side &S);
+  void addPointer(Place Holder, Place Target);
+  void escape(Object &Obj, Object &Beyond);
+  void carry(const Transfer &T);
+  void visitCall(CallBase &Call);
+  void visit(Instruction &I);
+
+  PointsTo &Result;
+  const Program &P;
+  const DataLayout &DL;
+  Object *Unknown = nullptr;
+  Instruction *Current = nullptr;
+  std::deque<Instruction *> Queue;
+  DenseSet<Instruction *> Queued;
+  std::deque<SmallSetVector<Instruction *, 2>> Readers;
+  DenseMap<std::pair<Value *, Object *>, Object *> PointeeBySite;
+  std::map<std::tuple<Object *, Object *, int64_t, uint64_t>, Object *> PointeeByField;
+  DenseMap<Object *, SmallSetVector<Object *, 1>> EscapesTo;
+};
+
+Object &PointsTo::Solver::create(Object::KindTy Kind, Value *Origin) {
+  Readers.emplace_back();
+  const unsigned Id = Result.Objects.size();
+  return Result.Objects.emplace_back(Object{Kind, Id, Origin});
+}
+
+Object &PointsTo::Solver::createBeyond(Object::KindTy Kind, bool Unneeded) {
+  Object &Obj = create(Kind, nullptr);
+  Obj.Unneeded = Unneeded;
+  Obj.Beyond = &Obj;
+  return Obj;
+}
+
+/// An object that existed before the request, so that any of its bytes may be a pointer.
+Object &PointsTo::Solver::createOutside(Object &Beyond, Value *Origin) {
+  Object &Obj = create(Beyond.Kind, Origin);
+  Obj.Unneeded = Beyond.Unneeded;
+  Obj.Beyond = &Beyond;
+  Obj.Pointers.push_back({{0, 1}, {{&Beyond, {}}}});
+  return Obj;
+}
+
+Object &PointsTo::Solver::allocation(Value &Site) {
+  Object *&Obj = Result.Allocations[&Site];
+  if (!Obj && isa<AllocaInst>(Site))
+    Obj = &create(Object::Stack, &Site);
+  else if (!Obj && isa<Instruction>(Site))
+    Obj = &create(Object::Heap, &Site);
+  else if (!Obj)
+    Obj = &createOutside(*Unknown, &Site);
+  return *Obj;
+}
+
+/// The piece of outside memory that a pointer read from \p Holder leads to. A field has one such
+/// piece, and so has an instruction, which keeps their number finite when a list is walked.
+Object &PointsTo::Solver::pointee(const Place &Holder, Object &Beyond, Value &Site) {
+  Object *&ByField = PointeeByField[{Holder.Obj, &Beyond, Holder.At.first(), Holder.At.Stride}];
+  if (!ByField) {
+    Object *&BySite = PointeeBySite[{&Site, &Beyond}];
+    ByField = BySite = BySite ? BySite : &createOutside(Beyond, &Site);
+  }
+  return *ByField;
+}
+
+Object &PointsTo::Solver::registerFor(Value *V) {
+  if (Object *Known = Result.Registers.lookup(V))
+    return *Known;
+  Object &Obj = create(Object::Register, V);
+  Result.Registers[V] = &Obj;
+  if (isa<Constant>(V) && !isa<ConstantData>(V)) {
+    APInt Offset(64, 0);
+    Value *Base = V->getType()->isPointerTy() && DL.getIndexTypeSizeInBits(V->getType()) == 64
+                      ? V->stripAndAccumulateConstantOffsets(DL, Offset, true)
+                      : V;
+    const Place Target{&allocation(*Base), {Offset.getSExtValue(), 0}};
+    for (const Leaf &L : leaves(V->getType(), DL))
+      if (!L.Ty->isFloatingPointTy())
+        Obj.Pointers.push_back({{static_cast<int64_t>(L.Offset), 0}, {Target}});
+  }
+  return Obj;
+}
+
+/// The targets of \p Pointer. The current instruction is visited again when they change.
+Places PointsTo::Solver::read(Value *Pointer) {
+  Readers[registerFor(Pointer).Id].insert(Current);
+  return Result.targets(Pointer);
+}
+
+Places PointsTo::Solver::read(const Side &S) {
+  if (S.InMemory)
+    read(S.V);
+  else
+    registerFor(S.V);
+  return Result.places(S);
+}
+
+void PointsTo::Solver::addPointer(Place Holder, Place Target) {
+  Object &Obj = *Holder.Obj;
+  if (Obj.Pointers.size() >= MaxFields && Obj.Kind != Object::Register)
+    Holder.At = Holder.At + Offsets{0, PointerBytes};
+  auto *Field = find_if(Obj.Pointers, [&](const Object::Field &F) {
+    return F.At.contains(Holder.At) && Holder.At.contains(F.At);
+  });
+  if (Field == Obj.Pointers.end())
+    Field = &Obj.Pointers.emplace_back(Object::Field{Holder.At, {}});
+  if (!insert(Field->Targets, Target))
+    return;
+  for (Instruction *Reader : Readers[Obj.Id])
+    if (Queued.insert(Reader).second)
+      Queue.push_back(Reader);
+  if (Obj.Beyond && !(Obj.Private && Obj.isConstant()))
+    escape(*Target.Obj, *Obj.Beyond);
+  for (Object *Beyond : EscapesTo.lookup(&Obj))
+    escape(*Target.Obj, *Beyond);
+}
+
+/// Outside memory may now lead to \p Obj, so its pointers may change under another name.
+void PointsTo::Solver::escape(Object &Obj, Object &Beyond) {
+  if (!Obj.isLocal() || !EscapesTo[&Obj].insert(&Beyond))
+    return;
+  Obj.Escapes = true;
+  addPointer({&Obj, {0, 1}}, {&Beyond, {}});
+  for (const Object::Field &Field : to_vector(Obj.Pointers))
+    for (const Place &Target : Field.Targets)
+      escape(*Target.Obj, Beyond);
+}
+
+/// Where pointers that lie at \p Relative fall within \p Size bytes.
+static SmallVector<Offsets, 1> within(Offsets Relative, uint64_t Size, bool Exactly) {
+  if (Relative.Stride && Relative.Stride < PointerBytes)
+    Relative = {0, PointerBytes / 2};
+  if (Relative.Stride && !Exactly && Size / Relative.Stride > MaxCarried)
+    return {Relative};
+  SmallVector<Offsets, 1> Found;
+  for (int64_t At = Relative.first(); At >= 0 && At + PointerBytes <= Size; At += Relative.Stride) {
+    Found.push_back({At, 0});
+    if (!Relative.Stride)
+      break;
+  }
+  return Found;
+}
+
+void PointsTo::Solver::carry(const Transfer &T) {
+  const Places Sources = read(T.From), Dests = read(T.To);
+  const bool IsPointer = !T.To.InMemory && registerType(*T.To.V)->isPointerTy();
+  if (T.Size < PointerBytes || (!T.To.InMemory && registerType(*T.To.V)->isFPOrFPVectorTy()))
+    return;
+  for (const Place &From : Sources) {
+    Readers[From.Obj->Id].insert(Current);
+    for (const Object::Field &Field : to_vector(From.Obj->Pointers))
+      for (const Offsets At : within(Field.At - From.At, T.Size, !T.isCopy()))
+        for (Place Target : Field.Targets) {
+          if (IsPointer && Target.Obj->Beyond == Target.Obj)
+            Target.Obj = &pointee(From, *Target.Obj, *T.To.V);
+          for (const Place &To : Dests)
+            addPointer({To.Obj, To.At + At}, Target);
+        }
+  }
+}
+
+void PointsTo::Solver::visitCall(CallBase &Call) {
+  const CallKind Kind = classify(Call);
+  const LibraryCall *Known = findLibraryCall(Call);
+  auto StoreThrough = [&](Value *Pointer, Object &Target) {
+    for (const Place &Holder : read(Pointer))
+      addPointer(Holder, {&Target, {}});
+  };
+  if (Known && Known->Does == Role::Allocate) {
+    if (Value *Out = Known->get(Call, AddressOut))
+      return StoreThrough(Out, allocation(Call));
+    return addPointer({&registerFor(&Call), {}}, {&allocation(Call), {}});
+  }
+  if (Kind == CallKind::Opaque)
+    for (Value *Arg : Call.args()) {
+      Object &Obj = registerFor(Arg);
+      Readers[Obj.Id].insert(Current);
+      for (const Leaf &L : leaves(Arg->getType(), DL))
+        for (const Place &Target : L.Ty->isPointerTy() ? Result.targets(Arg, L.Offset) : Places())
+          escape(*Target.Obj, *Unknown);
+    }
+  if (Kind == CallKind::Opaque || Kind == CallKind::Pure || (Known && Known->Does == Role::Inactive))
+    for (const Leaf &L : leaves(Call.getType(), DL))
+      if (L.Ty->isPointerTy())
+        addPointer({&registerFor(&Call), {static_cast<int64_t>(L.Offset), 0}},
+                   {&allocation(*Call.getCalledOperand()), {}});
+}
+
+void PointsTo::Solver::visit(Instruction &I) {
+  Current = &I;
+  for (const Transfer &T : Result.transfers(I))
+    carry(T);
+  auto Shift = [&](Value *From, Offsets By) {
+    for (const Place &Target : read(From))
+      addPointer({&registerFor(&I), {}}, {Target.Obj, Target.At + By});
+  };
+  if (isa<AllocaInst>(I)) {
+    addPointer({&registerFor(&I), {}}, {&allocation(I), {}});
+  } else if (auto *GEP = dyn_cast<GEPOperator>(&I)) {
+    Shift(GEP->getPointerOperand(), offsetsOf(*GEP, DL));
+  } else if (adjustsAddress(I) && Result.transfers(I).empty()) {
+    Shift(I.getOperand(0), {0, 1});
+    if (I.isCommutative())
+      Shift(I.getOperand(1), {0, 1});
+  } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+    visitCall(*Call);
+  }
+}
+
+void PointsTo::Solver::run() {
+  Unknown = &createBeyond(Object::Global, false);
+  for (auto [Arg, Param] : zip(P.Root.F->args(), P.Root.Params))
+    if (Arg.getType()->isPointerTy()) {
+      const auto Kind = Param.HasShadow ? Object::Caller : Object::CallerConstant;
+      Object &Obj = createOutside(createBeyond(Kind, Param.Unneeded), &Arg);
+      Obj.Private = Param.Private;
+      addPointer({&registerFor(&Arg), {}}, {&Obj, {}});
+    }
+  for (Function *F : P.Functions) {
+    for (Argument &Arg : F->args())
+      registerFor(&Arg);
+    for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(F))
+      for (Instruction &I : *BB) {
+        const SmallVector<Transfer, 2> Own = transfersOf(I);
+        Result.TransferRange[&I] = {Result.Transfers.size(), Own.size()};
+        append_range(Result.Transfers, Own);
+        registerFor(&I);
+        Queue.push_back(&I);
+        Queued.insert(&I);
+      }
+  }
+  for (; !Queue.empty(); Queue.pop_front()) {
+    Queued.erase(Queue.front());
+    visit(*Queue.front());
+  }
+}
+
+PointsTo::PointsTo(const Program &P) { Solver(*this, P).run(); }
+
+Places PointsTo::targets(const Value *V, uint64_t Offset) const {
+  if (const Object *Obj = registerOf(V))
+    for (const Object::Field &Field : Obj->Pointers)
+      if (Field.At.Base == static_cast<int64_t>(Offset))
+        return Field.Targets;
+  return {};
+}
+
+Places PointsTo::places(const Side &S) const {
+  if (!S.InMemory)
+    return {{registerOf(S.V), {static_cast<int64_t>(S.Offset), 0}}};
+  Places Found = targets(S.V);
+  for (Place &P : Found)
+    P.At = P.At + Offsets{0, S.Pitch};
+  return Found;
+}
+
+ArrayRef<Transfer> PointsTo::transfers(const Instruction &I) const {
+  const auto [First, Count] = TransferRange.lookup(&I);
+  return ArrayRef(Transfers).slice(First, Count);
+}
+
+} // namespace adpass

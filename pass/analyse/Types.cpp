@@ -1,0 +1,283 @@
+#include "analyse/Types.h"
+
+#include "llvm/IR/InstIterator.h"
+#include <numeric>
+
+namespace adpass {
+
+/// An array of more structs than this, within a struct, is not spelled out member by member.
+static constexpr uint64_t MaxSpelledOut = 1024;
+/// A transfer that has taught this many times is shifting a pattern along a cycle of copies.
+static constexpr unsigned MaxLessons = 32;
+
+static bool isUnion(Type *Ty) {
+  auto *Struct = dyn_cast<StructType>(Ty);
+  return Struct && Struct->hasName() && Struct->getName().starts_with("union.");
+}
+
+static void collectScalars(Type *Ty, SmallPtrSetImpl<Type *> &Scalars) {
+  if (Ty->subtypes().empty())
+    Scalars.insert(Ty);
+  for (Type *Part : Ty->subtypes())
+    collectScalars(Part, Scalars);
+}
+
+/// The innermost element of a nest of arrays and vectors.
+static Type *elementOf(Type *Ty) {
+  while (Ty->isArrayTy() || Ty->isVectorTy())
+    Ty = Ty->getContainedType(0);
+  return Ty;
+}
+
+static Offsets exactly(uint64_t Offset) { return {static_cast<int64_t>(Offset), 0}; }
+
+bool Types::add(Evidence &E, const Fact &F) {
+  const int64_t Size = sizeOf(F.Ty, DL);
+  for (const Fact &Old : E.Facts) {
+    if (Old.Ty != F.Ty || (Old.At.Stride ? F.At.Stride % Old.At.Stride : F.At.Stride))
+      continue;
+    const int64_t Start = Offsets{F.At.Base - Old.At.Base, Old.At.Stride}.first();
+    const bool Dense = Old.At.Stride == Old.Count * Size;
+    if (Start >= 0 && Start % Size == 0 && (Dense || Start / Size + F.Count <= Old.Count) &&
+        (Old.Rank >= F.Rank || E.Facts.size() == 1))
+      return false;
+  }
+  E.Facts.push_back(F);
+  return true;
+}
+
+/// Records that a \p Ty lies at \p At.
+void Types::declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads) {
+  Type *Element = elementOf(Ty);
+  const uint64_t Extent = DL.getTypeAllocSize(Ty), Step = DL.getTypeAllocSize(Element);
+  if (!Extent || isUnion(Element))
+    return;
+  const uint64_t Count = Extent / Step;
+  if (InMixed && Count > 1)
+    E.Arrays.push_back({At, Extent, Element, Leads});
+  auto *Struct = dyn_cast<StructType>(Element);
+  if (!Struct) {
+    // Only a struct's word is taken for its integers. A bare array of them is often raw storage.
+    add(E, {At, Count, Element, Element->isIntegerTy() && !InMixed ? 0 : rankOf(At)});
+  } else if (Count > MaxSpelledOut) {
+    declare(E, At + Offsets{0, Step}, Element, InMixed, Leads);
+  } else {
+    SmallPtrSet<Type *, 4> Scalars;
+    collectScalars(Struct, Scalars);
+    const ArrayRef<TypeSize> Members = DL.getStructLayout(Struct)->getMemberOffsets();
+    for (uint64_t Start = 0; Start < Extent; Start += Step)
+      for (auto [I, Ty] : enumerate(Struct->elements())) {
+        // A nameless struct may be the ABI's, whose integers stand for anything.
+        if (Struct->isLiteral() && Ty->isIntegerTy())
+          continue;
+        declare(E, At + exactly(Start + Members[I]), Ty, InMixed || Scalars.size() > 1,
+                Leads && !Start && Members[I].isZero());
+        const uint64_t End = Members[I] + DL.getTypeAllocSize(Ty);
+        if (const uint64_t Padding = (I + 1 < Members.size() ? Members[I + 1] : Step) - End)
+          add(E, {At + exactly(Start + End), Padding, Type::getInt8Ty(Ty->getContext()), 0});
+      }
+  }
+}
+
+/// The member array that a pointer or a copy is confined to, as C requires of one that starts in it
+/// and moves by its elements. Without this, `s.a[i]` would seem to reach all of `s`.
+const Types::Member *Types::enclosingArray(const Place &P, const Transfer *T) const {
+  const Member *Best = nullptr;
+  for (const Member &M : Known[P.Obj->Id].Arrays) {
+    const int64_t Start = Offsets{P.At.Base - M.At.Base, M.At.Stride}.first();
+    const uint64_t Step = DL.getTypeAllocSize(M.Element);
+    const bool Indexed = P.At.Stride && P.At.Stride < M.Extent && P.At.Stride % Step == 0;
+    const bool Partial = T && T->Size == Transfer::Unbounded && T->SizeFactor < M.Extent &&
+                         !(M.Leads && !Start && M.At.Stride && T->SizeFactor < Step);
+    if (Start >= 0 && static_cast<uint64_t>(Start) < M.Extent && (Indexed || Partial) &&
+        (!Best || M.Extent < Best->Extent))
+      Best = &M;
+  }
+  return Best;
+}
+
+void Types::observe(const Place &P, Type *Ty, bool Declared) {
+  Evidence &E = Known[P.Obj->Id];
+  if (const Member *M = enclosingArray(P, nullptr)) {
+    if (!M->Element->isIntegerTy() || Ty->isIntegerTy())
+      return;
+    // The array is storage for something else.
+    erase_if(E.Facts, [&](const Fact &F) { return F.Ty == M->Element && M->At.contains(F.At); });
+    E.Arrays.erase(M);
+  }
+  if (Declared)
+    declare(E, P.At, Ty, false, true);
+  else
+    add(E, {P.At, 1, Ty, Ty->isIntegerTy() ? 0 : rankOf(P.At)});
+}
+
+/// Whether the integer that \p I loads or stores is certainly meant as one.
+static bool accessesInteger(const Instruction &I) {
+  if (const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa))
+    if (const auto *Name = dyn_cast<MDString>(cast<MDNode>(Tag->getOperand(1))->getOperand(0)))
+      if (Name->getString() != "omnipotent char" && Name->getString() != "double" &&
+          Name->getString() != "float" && !Name->getString().contains("pointer"))
+        return true;
+  const auto *GEP = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&I));
+  if (GEP && GEP->getResultElementType() == getLoadStoreType(&I) &&
+      !getLoadStoreType(&I)->isIntegerTy(8))
+    return true;
+  return isa<LoadInst>(I) && any_of(I.users(), [](const User *U) {
+           return isa<ICmpInst, GetElementPtrInst, SExtInst, SIToFPInst, UIToFPInst, AddOperator,
+                      SubOperator, MulOperator>(U);
+         });
+}
+
+void Types::gather(const Program &P) {
+  struct Observation {
+    Place At;
+    Type *Ty;
+    bool Declared;
+  };
+  std::vector<Observation> Seen;
+  auto Declare = [&](const Place &At, Type *Ty, bool Repeats) {
+    Type *Element = elementOf(Ty);
+    const Offsets Each{0, Repeats || Element != Ty ? DL.getTypeAllocSize(Element) : uint64_t{0}};
+    Seen.push_back({{At.Obj, At.At + Each}, Element, true});
+  };
+  for (auto [Arg, Param] : zip(P.Root.F->args(), P.Root.Params))
+    for (const Place &At : Pointers.targets(&Arg))
+      // The caller's word for a scalar holds for an array of them. Its char arrays may be storage.
+      if (Type *Ty = Param.Private ? Param.Private : Param.Pointee)
+        if (!Ty->isArrayTy() || !elementOf(Ty)->isIntegerTy(8))
+          Declare(At, Ty, !Param.Private && !Ty->isStructTy());
+  for (const Object &Obj : Pointers.objects()) {
+    const Place Start{const_cast<Object *>(&Obj), {}};
+    if (Obj.Kind == Object::Register) {
+      for (const Leaf &L : leaves(registerType(*Obj.Origin), DL))
+        if (!L.Ty->isIntegerTy())
+          Known[Obj.Id].Facts.push_back({exactly(L.Offset), 1, L.Ty, rankOf({})});
+    } else if (auto *Local = dyn_cast_or_null<AllocaInst>(Obj.Origin)) {
+      Declare(Start, Local->getAllocatedType(), Local->isArrayAllocation());
+    } else if (auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin)) {
+      if (G->getValueType()->isSized())
+        Declare(Start, G->getValueType(), false);
+    }
+  }
+  for (Function *F : P.Functions)
+    for (Instruction &I : instructions(F))
+      if (auto *GEP = dyn_cast<GetElementPtrInst>(&I)) {
+        Type *Ty = GEP->getSourceElementType();
+        if (!elementOf(Ty)->isStructTy())
+          continue;
+        // `p[i].x` declares every element of p; `p->x` and `p[2].x` declare one.
+        const auto *Index = GEP->hasIndices() ? dyn_cast<ConstantInt>(GEP->getOperand(1)) : nullptr;
+        const int64_t Size = DL.getTypeAllocSize(Ty);
+        const Offsets By = Index ? Offsets{Index->getSExtValue() * Size, 0} : Offsets{0, uint64_t(Size)};
+        for (const Place &At : Pointers.targets(GEP->getPointerOperand()))
+          Declare({At.Obj, At.At + By}, Ty, false);
+      } else if (isa<LoadInst, StoreInst>(I)) {
+        for (const Leaf &L : leaves(getLoadStoreType(&I), DL))
+          if (!L.Ty->isIntegerTy() || accessesInteger(I))
+            for (const Place &At : Pointers.targets(getLoadStorePointerOperand(&I)))
+              Seen.push_back({{At.Obj, At.At + exactly(L.Offset)}, L.Ty, false});
+      }
+
+  // A struct is declared before the pointers that move within it are looked at.
+  stable_sort(Seen, [](const Observation &A, const Observation &B) {
+    return std::pair(A.Declared, rankOf(A.At.At)) > std::pair(B.Declared, rankOf(B.At.At));
+  });
+  DenseSet<std::tuple<Object *, int64_t, uint64_t, Type *>> Done;
+  for (const Observation &O : Seen)
+    if (Done.insert({O.At.Obj, O.At.At.Base, O.At.At.Stride, O.Ty}).second)
+      observe(O.At, O.Ty, O.Declared);
+}
+
+/// The facts about the object of \p P, as seen from there.
+SmallVector<Fact> Types::view(const Place &P, const Transfer *T) const {
+  SmallVector<Fact> Facts;
+  Offsets Origin = P.At;
+  if (const Member *M = enclosingArray(P, T)) {
+    const Offsets Each{M->At.Base, DL.getTypeAllocSize(M->Element)};
+    Facts.push_back({{0, 1}, 1, Type::getInt8Ty(M->Element->getContext()), 0});
+    for (const Leaf &L : leaves(M->Element, DL))
+      Facts.push_back({Each + exactly(L.Offset), 1, L.Ty, 1});
+    Origin = {P.At.Base, 0};
+  } else {
+    append_range(Facts, Known[P.Obj->Id].Facts);
+  }
+  for (Fact &F : Facts) {
+    F.At = F.At - Origin;
+    F.Rank = std::min(F.Rank, rankOf(Origin));
+    // Byte arithmetic has hidden the alignment. An access starts where a scalar does.
+    const uint64_t Size = sizeOf(F.Ty, DL);
+    if (F.At.Stride && F.At.Stride < Size)
+      F.At = {0, Size};
+    if (F.At.Stride)
+      F.Count = std::min(F.Count, F.At.Stride / Size);
+  }
+  return Facts;
+}
+
+/// Whether the type of the value at \p S says what all its bytes are.
+static bool isTyped(const Side &S) {
+  return !S.InMemory && (registerType(*S.V)->isFPOrFPVectorTy() || registerType(*S.V)->isPointerTy());
+}
+
+Layout Types::resolve(const Transfer &T) const {
+  SmallVector<SmallVector<Fact>, 2> Views;
+  for (const Side *S : {&T.To, &T.From})
+    if (!S->InMemory || !(isTyped(T.To) || isTyped(T.From)))
+      for (const Place &P : Pointers.places(*S))
+        Views.push_back(view(P, &T));
+  return resolveLayout(Views, T.Size, DL);
+}
+
+void Types::propagate() {
+  const ArrayRef<Transfer> All = Pointers.transfers();
+  std::vector<SmallVector<unsigned, 2>> Touching(Known.size());
+  for (auto [I, T] : enumerate(All))
+    for (const Side *S : {&T.To, &T.From})
+      if (!isTyped(T.To) && !isTyped(T.From))
+        for (const Place &P : Pointers.places(*S))
+          Touching[P.Obj->Id].push_back(I);
+
+  std::vector<unsigned> Lessons(All.size());
+  SetVector<unsigned> Pending;
+  Pending.insert_range(reverse(seq<unsigned>(All.size())));
+  while (!Pending.empty()) {
+    const unsigned I = Pending.pop_back_val();
+    const Transfer &T = All[I];
+    const Layout &L = Layouts[I] = resolve(T);
+    const Places Sources = Pointers.places(T.From);
+    bool Taught = false;
+    for (const Side *S : {&T.To, &T.From})
+      for (Place P : isTyped(*S) ? Places() : Pointers.places(*S)) {
+        if (enclosingArray(P, &T) || (!S->InMemory && isa<Constant>(S->V)))
+          continue;
+        if (Lessons[I] > MaxLessons && T.isCopy())
+          for (const Place &Source : Sources)
+            P.At.Stride = std::gcd(P.At.Stride, std::abs(P.At.Base - Source.At.Base));
+        for (const Layout::Run &R : L.Runs) {
+          const Offsets At = P.At + exactly(R.Offset) + Offsets{0, R.Offset < L.Prefix ? 0 : L.Period};
+          if (!add(Known[P.Obj->Id], {At, R.Count, R.Ty, rankOf(At)}))
+            continue;
+          Taught = true;
+          Pending.insert_range(Touching[P.Obj->Id]);
+        }
+      }
+    Lessons[I] += Taught;
+  }
+}
+
+Types::Types(const Program &P, const PointsTo &Pointers)
+    : Pointers(Pointers), DL(P.Root.F->getDataLayout()), Known(Pointers.objects().size()),
+      Layouts(Pointers.transfers().size()) {
+  gather(P);
+  propagate();
+}
+
+SmallVector<Leaf, 2> Types::scalarsOf(const Value &V) const {
+  Type *Ty = registerType(V);
+  if (Ty->isFloatingPointTy() || Ty->isPointerTy())
+    return {{0, Ty}};
+  const uint64_t Size = sizeOf(Ty, DL);
+  return resolveLayout(view({Pointers.registerOf(&V), {}}, nullptr), Size, DL).scalars(Size, DL);
+}
+
+} // namespace adpass

@@ -1,0 +1,48 @@
+// What the bytes of each transfer hold.
+//
+// A typed load says for itself. A memcpy or an integer load doesn't, so evidence is gathered for
+// each object, from its declared type and from the accesses to it, and is then passed along the
+// transfers in both directions until nothing more is learnt.
+#pragma once
+
+#include "analyse/Layout.h"
+
+namespace adpass {
+
+class Types {
+public:
+  Types(const Program &P, const PointsTo &Pointers);
+
+  const Layout &of(const Transfer &T) const { return Layouts[&T - Pointers.transfers().data()]; }
+  /// The floats and pointers within the SSA value \p V.
+  SmallVector<Leaf, 2> scalarsOf(const Value &V) const;
+
+private:
+  /// An array that is a member of a struct with other types in it.
+  struct Member {
+    Offsets At;
+    uint64_t Extent;
+    Type *Element;
+    bool Leads; ///< It starts where its struct does.
+  };
+  struct Evidence {
+    SmallVector<Fact, 1> Facts;
+    SmallVector<Member, 0> Arrays;
+  };
+
+  void declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads);
+  void gather(const Program &P);
+  void observe(const Place &P, Type *Ty, bool Declared);
+  bool add(Evidence &E, const Fact &F);
+  const Member *enclosingArray(const Place &P, const Transfer *T) const;
+  SmallVector<Fact> view(const Place &P, const Transfer *T) const;
+  Layout resolve(const Transfer &T) const;
+  void propagate();
+
+  const PointsTo &Pointers;
+  const DataLayout &DL;
+  std::vector<Evidence> Known;
+  std::vector<Layout> Layouts;
+};
+
+} // namespace adpass

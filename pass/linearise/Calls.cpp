@@ -1,0 +1,210 @@
+// The rules for calls: to linear functions, to the libraries, and to code that can't be seen.
+
+#include "linearise/Lineariser.h"
+#include "support/Operations.h"
+#include "llvm/IR/AttributeMask.h"
+
+namespace adpass {
+
+/// Calls the same entry point as \p Call, with some operands replaced.
+CallInst *Lineariser::repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>> Operands) {
+  CallInst *Copy = B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(),
+                                SmallVector<Value *>(Call.args()));
+  Copy->setAttributes(Call.getAttributes());
+  const LibraryCall &Known = *findLibraryCall(Call);
+  for (auto [P, V] : Operands)
+    if (Use *U = Known.operand(*Copy, P)) {
+      Copy->removeParamAttrs(U->getOperandNo(), AttributeFuncs::getUBImplyingAttributes());
+      Copy->removeParamAttr(U->getOperandNo(), Attribute::NonNull);
+      U->set(V);
+    }
+  return Copy;
+}
+
+/// Stops the program if a CUDA call fails on the shadows, unless the program is about to learn that
+/// it failed on the primal.
+Value *Lineariser::checkStatus(CallBase &Primal, CallInst &Shadow) {
+  auto Status = [&](Value *V) { return V->getType()->isIntegerTy(32) ? V : B.getInt32(0); };
+  return callRuntime(B, "check_shadow",
+                     {Status(&Primal), Status(&Shadow),
+                      B.CreateGlobalString(calleeOf(Primal)->getName())});
+}
+
+/// \p Bytes, or zero if \p Call has returned a status of failure.
+Value *Lineariser::ifSucceeded(CallBase &Call, Value *Bytes) {
+  if (!Call.getType()->isIntegerTy())
+    return Bytes;
+  return B.CreateSelect(B.CreateIsNull(&Call), Bytes, Constant::getNullValue(Bytes->getType()));
+}
+
+void Lineariser::allocate(CallBase &Call, const LibraryCall &Known) {
+  Value *Holder = Known.get(Call, AddressOut), *Size = Known.get(Call, Bytes);
+  if (!Active.is(*Active.Pointers.allocationOf(&Call), Activity::Shadowed) ||
+      (Holder && !shadowOf(Holder)))
+    return;
+  auto Total = [&](Value *Row) {
+    Value *Count = Known.get(Call, Rows);
+    return Count ? B.CreateMul(Row, Count) : Row;
+  };
+  if (!Holder) {
+    Value *Shadow = repeat(Call, {});
+    callRuntime(B, "clear_shadow", {Shadow, &Call, Total(Size)});
+    return define(Call, {0, Call.getType()}, Shadow);
+  }
+
+  Value *Slot = createLocal(B, B.getPtrTy()), *Pitch = createLocal(B, B.getInt64Ty());
+  B.CreateStore(Constant::getNullValue(B.getPtrTy()), Slot);
+  Size = ifSucceeded(Call, Size);
+  checkStatus(Call, *repeat(Call, {{AddressOut, Slot}, {PitchOut, Pitch}, {Bytes, Size}}));
+  Value *Shadow = B.CreateLoad(B.getPtrTy(), Slot);
+  if (Value *PrimalPitch = Known.get(Call, PitchOut))
+    Size = callRuntime(B, "cuda_common_pitch", {PrimalPitch, Pitch, Size}, B.getInt64Ty());
+  if (Known.Memory == Space::Cuda)
+    callRuntime(B, "cuda_clear_shadow",
+                {Shadow, Total(Size), streamOf(B, Call), B.getInt32(Known.Params.contains(Stream))});
+  else
+    B.CreateMemSet(Shadow, B.getInt8(0), Size, {});
+  storeShadowPointer(Holder, Shadow);
+}
+
+void Lineariser::release(CallBase &Call, const LibraryCall &Known) {
+  Value *Pointer = Known.get(Call, Dest), *Shadow = shadowOf(Pointer);
+  if (!Shadow)
+    return;
+  step(&Call, Step::Release);
+  // A caller may share between primal and shadow any memory that holds no floats.
+  Value *Own = B.CreateSelect(B.CreateICmpEQ(Shadow, Pointer),
+                              Constant::getNullValue(Shadow->getType()), Shadow);
+  CallInst *Free = repeat(Call, {{Dest, Own}});
+  step(Free, Step::Release);
+  if (Known.Memory != Space::Plain)
+    step(checkStatus(Call, *Free), Step::Check);
+}
+
+void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
+  if (Known.blocksHost())
+    step(&Call, Step::Order);
+  switch (Known.Does) {
+  case Role::Inactive:
+    return;
+  case Role::Identity:
+    return visitInstruction(Call);
+  case Role::Allocate:
+    return allocate(Call, Known);
+  case Role::Free:
+    return release(Call, Known);
+  case Role::Copy:
+  case Role::Fill:
+    return copyOrFill(Call, Known);
+  case Role::Destroy:
+    step(&Call, Step::Release);
+    return;
+  case Role::Barrier:
+  case Role::HostWait:
+  case Role::Record:
+  case Role::StreamWait:
+    step(&Call, Step::Order);
+    return;
+  case Role::Refused:
+    return Diags.error(Call, quote(*calleeOf(Call)) +
+                                 " can't be differentiated; call it outside the request");
+  }
+}
+
+void Lineariser::callLinear(CallBase &Call, Function &Callee) {
+  B.SetInsertPoint(&Call);
+  SmallVector<Value *> Args(Call.args());
+  for (auto [Formal, Actual] : zip(Callee.args(), Call.args()))
+    for (const Leaf &Slot : Active.slotsOf(Formal))
+      Args.push_back(materialise(carried(Call, Actual, Slot), Actual, Slot));
+  CallBase *Linear = createCallLike(Call, Functions.find(&Callee)->second.F, Args);
+  Added.insert(Linear);
+  step(Linear, Step::Call);
+  if (Linear->getType() == Call.getType()) {
+    Replacements.emplace_back(&Call, Linear);
+    return;
+  }
+  B.SetInsertPoint(after(Call));
+  Replacements.emplace_back(&Call, B.CreateExtractValue(Linear, 0));
+  for (auto [I, Slot] : enumerate(Active.slotsOf(*returnOf(Callee)))) {
+    Value *Part = B.CreateExtractValue(Linear, I + 1);
+    define(Call, Slot, Slot.Ty->isPointerTy() ? Part : step(Part, Step::Result));
+  }
+}
+
+void Lineariser::visitReturnInst(ReturnInst &Return) {
+  if (!Out.PacksResult)
+    return;
+  Value *Result = Return.getReturnValue();
+  Value *Packed = B.CreateInsertValue(PoisonValue::get(Out.F->getReturnType()), Result, 0);
+  for (auto [I, Slot] : enumerate(Active.slotsOf(Return))) {
+    Value *Part = materialise(carried(Return, Result, Slot), Result, Slot);
+    Packed = B.CreateInsertValue(Packed, Part, I + 1);
+    if (Slot.Ty->isFloatingPointTy())
+      step(Packed, Step::Pack);
+  }
+  B.CreateRet(Packed);
+  Replacements.emplace_back(&Return, nullptr);
+}
+
+/// What \p Call calls, why it has no derivative, and what to do about that.
+static std::string explain(const CallBase &Call) {
+  const Function *Callee = calleeOf(Call);
+  if (Call.isInlineAsm())
+    return "inline assembly, which has no derivative; write it in C or with a maths function";
+  if (!Callee)
+    return "an indirect or virtual call, which can't be differentiated; call the function by name";
+  const StringRef Name = Callee->getName();
+  if (Name.starts_with("cudaLaunch"))
+    return "a kernel launch, which can't be differentiated from the host; make the request inside "
+           "the kernel";
+  if (Name.contains("__autodiff") || Name.contains("fwddiff") || Name.contains("enzyme_autodiff"))
+    return "another request, and requests can't be nested";
+  if (Callee->isIntrinsic() || Name.starts_with("__nv_") || Name.starts_with("cuda"))
+    return quote(*Callee) + ", for which no derivative is known; express it with other operations";
+  if (!Callee->isDeclaration())
+    return quote(*Callee) + ", which can't be differentiated because it is variadic, weak or "
+                            "called without its prototype; give it fixed parameters and one body";
+  return quote(*Callee) + ", which has no body in this file; include its definition, or keep "
+                          "active data out of the call";
+}
+
+void Lineariser::checkOpaque(CallBase &Call) {
+  // A call on the way to an abort, or to an exception that leaves the request, can't affect it.
+  auto Catches = [](const FunctionMap::value_type &Entry) {
+    return any_of(returningBlocks(*Entry.first), [](auto *BB) { return BB->isLandingPad(); });
+  };
+  if (!Returning.contains(Call.getParent()) && none_of(Functions, Catches))
+    return;
+  if (any_of(Call.args(), [&](const Value *Arg) {
+        return !Active.slotsOf(*Arg).empty() || Active.is(*Arg, Activity::Scrambled);
+      }))
+    Diags.error(Call, "active data is passed to " + explain(Call));
+  else if (const Object *Leaked = Active.leakedGlobal(); Leaked && Call.mayReadFromMemory())
+    Diags.error(Call, "an active value is stored in " +
+                          (isa_and_nonnull<GlobalVariable>(Leaked->Origin)
+                               ? "the global variable " + quote(*Leaked->Origin)
+                               : "memory with no shadow") +
+                          ", where it may be read by " + explain(Call));
+}
+
+void Lineariser::visitCallBase(CallBase &Call) {
+  if (adjustsAddress(Call))
+    return adjustAddress(Call);
+  switch (classify(Call)) {
+  case CallKind::Math:
+    return applyMathRule(Call, *findMathRule(Call));
+  case CallKind::Library:
+    return callLibrary(Call, *findLibraryCall(Call));
+  case CallKind::Pure:
+    return loseAll(Call, "an active value is passed to " + explain(Call));
+  case CallKind::Defined:
+    if (Functions.contains(calleeOf(Call)))
+      callLinear(Call, *calleeOf(Call));
+    return;
+  case CallKind::Opaque:
+    return checkOpaque(Call);
+  }
+}
+
+} // namespace adpass

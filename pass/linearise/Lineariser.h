@@ -1,0 +1,100 @@
+// The visitor behind linearise(). Its rules are in Values.cpp, Memory.cpp and Calls.cpp.
+#pragma once
+
+#include "linearise/Steps.h"
+#include "rules/Math.h"
+#include "llvm/IR/InstVisitor.h"
+
+namespace adpass {
+
+class Lineariser : public InstVisitor<Lineariser> {
+public:
+  using FunctionMap = MapVector<Function *, LinearFunction>;
+
+  Lineariser(Function &F, FunctionMap &Functions, const Activity &Active, Diagnostics &Diags);
+
+  /// Adds the steps. The analyses stay valid, since nothing is replaced yet.
+  void run();
+  /// Moves the body into the linear function.
+  void finish();
+
+private:
+  friend class InstVisitor<Lineariser>;
+
+  // Lineariser.cpp: bookkeeping. A null tangent is zero; a null shadow pointer is the primal.
+  Value *derivative(Value *V, Leaf Slot) const;
+  Value *materialise(Value *Derivative, Value *V, Leaf Slot);
+  Value *materialise(Value *V, Leaf Slot) { return materialise(derivative(V, Slot), V, Slot); }
+  Value *shadowOf(Value *Pointer) const { return derivative(Pointer, {0, Pointer->getType()}); }
+  void define(Value &V, Leaf Slot, Value *Derivative);
+  Value *step(Value *V, Step::KindTy Kind) { return step(V, Step{Kind}); }
+  Value *step(Value *V, const Step &S);
+  /// Stands for a derivative that can't be had. It is reported only if something uses it.
+  Value *lost(Instruction &At, Leaf Slot, const Twine &Why, Value *Instead = nullptr,
+              DiagnosticSeverity Severity = DS_Error);
+  void loseAll(Instruction &I, const Twine &Why);
+  void removeDeadSteps();
+
+  // Values.cpp
+  Value *carried(Instruction &At, Value *From, Leaf Slot);
+  Value *scale(Value *Tangent, Term Partial);
+  void applyMathRule(Instruction &I, const MathRule &Rule);
+  void applyMoves(Instruction &I, ArrayRef<Move> Moves);
+  void adjustAddress(Instruction &I);
+  void completePhi(PHINode &Phi);
+  void visitInstruction(Instruction &I);
+  void visitPHINode(PHINode &Phi);
+  void visitSelectInst(SelectInst &Select);
+  void visitGetElementPtrInst(GetElementPtrInst &GEP);
+
+  // Memory.cpp
+  struct Address;
+  Address addressOf(Value *Pointer);
+  Value *unlessConstant(const Address &At, Value *V, Value *Otherwise);
+  const Object *leakedInto(const Value &Pointer) const;
+  Value *lostInMemory(Instruction &At, const Object &Obj, Leaf Slot, Value *Instead);
+  bool checkStoredBits(Instruction &I, const Transfer &T);
+  void storeShadowPointer(Value *Pointer, Value *Shadow);
+  void emitZero(const Region &R);
+  void copyOrFill(CallBase &Call, const LibraryCall &Known);
+  void visitAllocaInst(AllocaInst &Local);
+  void visitLoadInst(LoadInst &Load);
+  void visitStoreInst(StoreInst &Store);
+  void visitAtomicRMWInst(AtomicRMWInst &Atomic);
+  void visitAtomicCmpXchgInst(AtomicCmpXchgInst &Atomic) { checkAtomic(Atomic); }
+  void checkAtomic(Instruction &Atomic);
+
+  // Calls.cpp
+  CallInst *repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>> Operands);
+  Value *checkStatus(CallBase &Primal, CallInst &Shadow);
+  Value *ifSucceeded(CallBase &Call, Value *Bytes);
+  void allocate(CallBase &Call, const LibraryCall &Known);
+  void release(CallBase &Call, const LibraryCall &Known);
+  void callLibrary(CallBase &Call, const LibraryCall &Known);
+  void callLinear(CallBase &Call, Function &Callee);
+  void checkOpaque(CallBase &Call);
+  void visitCallBase(CallBase &Call);
+  void visitReturnInst(ReturnInst &Return);
+
+  struct Loss {
+    Instruction *Marker, *At;
+    std::string Why;
+    DiagnosticSeverity Severity;
+  };
+
+  Function &F;
+  FunctionMap &Functions;
+  LinearFunction &Out;
+  const Activity &Active;
+  Diagnostics &Diags;
+  const DataLayout &DL;
+  const BlockSet Returning;
+  IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B;
+  SetVector<Instruction *> Added;
+  DenseMap<std::tuple<Value *, uint64_t, Type *>, Value *> Derivatives;
+  SmallVector<std::pair<Instruction *, Value *>> Replacements;
+  SmallVector<Loss> Losses;
+  Value *Scratch = nullptr;
+};
+
+} // namespace adpass

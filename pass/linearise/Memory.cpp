@@ -1,0 +1,237 @@
+// The rules for loads, stores, copies and fills.
+//
+// A pointer to constant memory is its own shadow. Where a pointer may or may not be one, its shadow
+// accesses are sent to a scratch variable when the two are equal, so constants are never written.
+
+#include "linearise/Lineariser.h"
+#include "support/Operations.h"
+
+namespace adpass {
+
+struct Lineariser::Address {
+  Value *Shadow;
+  Value *IsConstant; ///< Null if it never is.
+  bool Shared;
+
+  Value *at(IRBuilderBase &B, uint64_t Offset, Value *Scratch) const {
+    Value *Inner = byteOffset(B, Shadow, Offset);
+    if (!IsConstant)
+      return Inner;
+    return B.CreateSelect(IsConstant, Scratch, B.CreateAddrSpaceCast(Inner, Scratch->getType()));
+  }
+};
+
+Lineariser::Address Lineariser::addressOf(Value *Pointer) {
+  Address At{materialise(Pointer, {0, Pointer->getType()}), nullptr, false};
+  At.Shared = isDevice(*F.getParent()) && any_of(Active.Pointers.targets(Pointer), [](const Place &P) {
+                return P.Obj->Kind != Object::Stack && !P.Obj->Private;
+              });
+  if (!Active.mayBeConstant(*Pointer))
+    return At;
+  At.IsConstant = B.CreateICmpEQ(At.Shadow, Pointer);
+  if (!Scratch) {
+    AllocaInst *Local = createLocal(B, FixedVectorType::get(B.getInt64Ty(), 2));
+    Scratch = step(Local, Step::Local);
+  }
+  return At;
+}
+
+Value *Lineariser::unlessConstant(const Address &At, Value *V, Value *Otherwise) {
+  if (!At.IsConstant || V == Otherwise)
+    return V;
+  Value *Chosen = B.CreateSelect(At.IsConstant, Otherwise, V);
+  return V->getType()->isFloatingPointTy() ? step(Chosen, Step::Select) : Chosen;
+}
+
+void Lineariser::visitAllocaInst(AllocaInst &Local) {
+  if (Active.slotsOf(Local).empty())
+    return;
+  auto *Shadow = cast<AllocaInst>(step(B.Insert(Local.clone()), Step::Local));
+  B.CreateMemSet(Shadow, B.getInt8(0), allocatedBytes(B, Local), Local.getAlign());
+  define(Local, {0, Local.getType()}, Shadow);
+}
+
+/// Memory that \p Pointer may lead to, that has no shadow and yet is given active values.
+const Object *Lineariser::leakedInto(const Value &Pointer) const {
+  for (const Place &P : Active.Pointers.targets(&Pointer)) {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(P.Obj->Origin);
+    if (P.Obj->isConstant() && Active.is(*P.Obj, Activity::Active) && !(G && G->isConstant()))
+      return P.Obj;
+  }
+  return nullptr;
+}
+
+static std::string explainLeak(const Object &Obj) {
+  if (Obj.Kind == Object::CallerConstant)
+    return "an active value is written through an ad_const pointer and read back here, without "
+           "its derivative; pass the pointer as ad_dup, with a shadow";
+  const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
+  if (!G)
+    return "an active value passes through memory that a global pointer, an exception or a library "
+           "owns, which has no shadow; pass the memory as an argument";
+  return "an active value passes through the " +
+         std::string(G->getAddressSpace() == 3 ? "shared" : "global") + " variable " + quote(*G) +
+         ", which has no shadow; use a local variable, or pass the memory as an argument";
+}
+
+Value *Lineariser::lostInMemory(Instruction &At, const Object &Obj, Leaf Slot, Value *Instead) {
+  return lost(At, Slot, explainLeak(Obj), Instead,
+              Obj.Kind == Object::CallerConstant ? DS_Warning : DS_Error);
+}
+
+void Lineariser::visitLoadInst(LoadInst &Load) {
+  Value *Pointer = Load.getPointerOperand();
+  for (const Leaf &Slot : Active.slotsOf(Load)) {
+    Value *Loaded = nullptr;
+    if (shadowOf(Pointer)) {
+      const Address At = addressOf(Pointer);
+      // Reading through a constant pointer's shadow gives the primal pointer, as it should.
+      Value *From = Slot.Ty->isPointerTy() ? byteOffset(B, At.Shadow, Slot.Offset)
+                                           : At.at(B, Slot.Offset, Scratch);
+      LoadInst *Shadow = B.CreateAlignedLoad(
+          Slot.Ty, From, std::min(commonAlignment(Load.getAlign(), Slot.Offset), Align(16)));
+      Loaded = Shadow;
+      if (Slot.Ty->isFloatingPointTy())
+        Loaded = unlessConstant(At, step(Shadow, {Step::Load, At.Shared}),
+                                ConstantFP::getZero(Slot.Ty));
+      else if (isRepeatable(Load))
+        markRepeatable(*Shadow);
+    }
+    if (const Object *Obj = leakedInto(*Pointer))
+      Loaded = lostInMemory(Load, *Obj, Slot, materialise(Loaded, &Load, Slot));
+    define(Load, Slot, Loaded);
+  }
+}
+
+/// Refuses a store of bits whose derivative would be needed later, and can't be stored with them.
+bool Lineariser::checkStoredBits(Instruction &I, const Transfer &T) {
+  const Layout &L = Active.Contents.of(T);
+  const Value &Stored = *T.From.V;
+  const bool Unclear = L.Cuts || L.Conflict;
+  if (Active.is(Stored, Activity::Scrambled) &&
+      (L.hasFloats() || Unclear || (L.Gaps && Active.reaches(*T.To.V, Activity::Untyped))))
+    Diags.error(I, "an active number is written to memory as bits, or byte by byte, which has no "
+                   "derivative; use floating-point operations, or memcpy");
+  else if (Unclear && !Active.slotsOf(Stored).empty())
+    Diags.error(I, "active data is moved as an integer to memory that holds different types at "
+                   "different times; assign the members one by one");
+  else if (Active.isAmbiguous(T))
+    Diags.error(I, "nothing tells whether the bytes that are moved here hold floating-point "
+                   "numbers; assign the members one by one, or mark the argument ad_const");
+  else
+    return true;
+  return false;
+}
+
+void Lineariser::visitStoreInst(StoreInst &Store) {
+  Value *Pointer = Store.getPointerOperand(), *Stored = Store.getValueOperand();
+  for (const Transfer &T : Active.Pointers.transfers(Store)) {
+    if (!checkStoredBits(Store, T) || !shadowOf(Pointer))
+      return;
+    const Layout &L = Active.Contents.of(T);
+    const bool HoldsTangents = Active.reaches(*Pointer, Activity::Active);
+    const Address At = addressOf(Pointer);
+    if ((L.Cuts || L.Conflict) && HoldsTangents) {
+      static const Layout Plain;
+      emitZero({&Store, &Plain, At.Shadow, At.Shadow,
+                unlessConstant(At, B.getInt64(T.Size), B.getInt64(0))});
+    }
+    for (const Leaf &Slot : L.scalars(T.Size, DL)) {
+      const bool IsFloat = Slot.Ty->isFloatingPointTy();
+      if (IsFloat && !HoldsTangents)
+        continue;
+      Value *Derivative = materialise(carried(Store, Stored, Slot), Stored, Slot);
+      if (IsFloat)
+        Derivative = unlessConstant(At, Derivative, ConstantFP::getZero(Slot.Ty));
+      Value *Shadow = B.CreateAlignedStore(
+          Derivative, At.at(B, Slot.Offset, Scratch),
+          std::min(commonAlignment(Store.getAlign(), Slot.Offset), Align(16)));
+      if (IsFloat)
+        step(Shadow, {Step::Store, At.Shared});
+    }
+  }
+}
+
+void Lineariser::storeShadowPointer(Value *Pointer, Value *Shadow) {
+  const Address At = addressOf(Pointer);
+  B.CreateStore(Shadow, At.at(B, 0, Scratch));
+}
+
+void Lineariser::checkAtomic(Instruction &Atomic) {
+  const Transfer &T = Active.Pointers.transfers(Atomic).front();
+  const Layout &L = Active.Contents.of(T);
+  const bool OnFloats = L.hasFloats() || L.Cuts || L.Conflict;
+  if ((OnFloats && Active.reaches(*T.To.V, Activity::Active)) || !Active.slotsOf(Atomic).empty() ||
+      Active.is(*T.From.V, Activity::Shadowed) || Active.is(*T.From.V, Activity::Scrambled))
+    Diags.error(Atomic, "of the atomic operations on active data, only an addition whose result is "
+                        "unused can be differentiated");
+}
+
+void Lineariser::visitAtomicRMWInst(AtomicRMWInst &Atomic) {
+  Value *Pointer = Atomic.getPointerOperand();
+  const bool Subtracts = Atomic.getOperation() == AtomicRMWInst::FSub;
+  if ((Atomic.getOperation() != AtomicRMWInst::FAdd && !Subtracts) ||
+      !Atomic.getType()->isFloatingPointTy())
+    return checkAtomic(Atomic);
+  loseAll(Atomic, "the result of an atomic addition on active memory has no derivative");
+  Value *Tangent = derivative(Atomic.getValOperand(), {0, Atomic.getType()});
+  if (!Tangent || !shadowOf(Pointer))
+    return;
+  const Address At = addressOf(Pointer);
+  Tangent = unlessConstant(At, scale(Tangent, Subtracts ? -1 : 1),
+                           ConstantFP::getZero(Atomic.getType()));
+  step(B.CreateAtomicRMW(AtomicRMWInst::FAdd, At.at(B, 0, Scratch), Tangent, Atomic.getAlign(),
+                         Atomic.getOrdering(), Atomic.getSyncScopeID()),
+       {Step::Accumulate, At.Shared});
+}
+
+void Lineariser::emitZero(const Region &R) {
+  const LibraryCall *Known = findLibraryCall(*R.Primal);
+  CallInst *Zero;
+  if (!R.isCuda()) {
+    Zero = B.CreateMemSet(R.Dest, B.getInt8(0), R.Bytes, {});
+  } else if (auto &Call = cast<CallBase>(*R.Primal); Known->Does == Role::Fill) {
+    Zero = repeat(Call, {{Dest, R.Dest}, {FillValue, B.getInt32(0)}, {Bytes, R.Bytes}});
+    step(checkStatus(Call, *Zero), Step::Check);
+  } else {
+    Zero = R.call(B, "zero");
+  }
+  step(Zero, {Step::Zero, false, R});
+}
+
+void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
+  const Transfer &T = Active.Pointers.transfers(Call).front();
+  const Layout &L = Active.Contents.of(T);
+  Value *To = T.To.V, *From = Known.get(Call, Source);
+  if (Call.getType()->isPointerTy())
+    define(Call, {0, Call.getType()}, shadowOf(To));
+  if (const Object *Obj = From && (L.hasFloats() || L.Gaps) ? leakedInto(*From) : nullptr)
+    Obj->Kind == Object::CallerConstant ? Diags.warning(Call, explainLeak(*Obj))
+                                        : Diags.error(Call, explainLeak(*Obj));
+  if (!shadowOf(To))
+    return;
+
+  // The parts that don't apply at run time are given a length of zero.
+  const Address Into = addressOf(To);
+  Value *Length = ifSucceeded(Call, Known.get(Call, Bytes));
+  Value *None = Constant::getNullValue(Length->getType());
+  Length = unlessConstant(Into, Length, None);
+  if (From && shadowOf(From)) {
+    const Address Origin = addressOf(From);
+    const Region R{&Call, &L, Into.Shadow, Origin.Shadow, unlessConstant(Origin, Length, None),
+                   Active.isAmbiguous(T)};
+    CallInst *Copy = repeat(Call, {{Dest, R.Dest}, {Source, R.Source}, {Bytes, R.Bytes}});
+    step(Copy, {Step::Copy, Into.Shared || Origin.Shared, R});
+    if (R.isCuda())
+      step(checkStatus(Call, *Copy), Step::Check);
+    if (!Origin.IsConstant)
+      return;
+    Length = B.CreateSelect(Origin.IsConstant, Length, None);
+  }
+  // What comes from a constant has no tangents, and its pointers are their own shadows.
+  emitZero({&Call, &L, Into.Shadow, Into.Shadow, Length});
+  if (L.hasPointers())
+    Region{&Call, &L, Into.Shadow, To, Length}.call(B, "adopt_pointers");
+}
+
+} // namespace adpass

@@ -1,0 +1,61 @@
+// Linearise: what each instruction means for derivatives, said once for both modes.
+//
+// Beside each primal instruction go the steps that compute its tangents. They are ordinary IR, so
+// the result is already the forward-mode derivative; reverse mode transposes the steps listed here.
+//
+//   %y = fmul %a, %b          %dy = fadd (scale %da, %b), (scale %db, %a)     Scale, Scale, Add
+//   store %y, %p              store %dy, %dp                                  Store
+//
+// A tangent is always a scalar. A struct, a vector or an integer has one for each float in it, and a
+// shadow pointer for each pointer, so moving bytes around takes no step at all. The code that
+// computes shadow pointers is not listed: it is structural, and runs forwards in both modes.
+#pragma once
+
+#include "linearise/Region.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace adpass {
+
+struct Step {
+  enum KindTy {
+    // Linear in the floating operands; any others are primal.
+    Add,
+    Negate,
+    Scale, ///< Operand 0 times the primal operand 1.
+    Select,
+    Cast,
+    Phi,
+    Load,
+    Store,
+    Accumulate,
+    Copy, ///< Of a region's floats, and structurally of its pointers.
+    Zero, ///< Of a region's floats.
+    Call, ///< To a linear function. Floating arguments after the primal ones are tangents.
+    Result, ///< Extracts a tangent from what a Call returns.
+    Pack,   ///< Inserts a tangent into what its function returns.
+
+    // Primal or structural instructions that reverse mode must know about.
+    Order,   ///< A barrier, or a wait among the host and its streams.
+    Local,   ///< A shadow alloca.
+    Release, ///< Frees what the reverse sweep may still use.
+    Check    ///< Of the status of a Copy or Zero.
+  };
+
+  KindTy Kind;
+  bool Shared = false; ///< Other device threads may touch the same shadow.
+  std::optional<Region> Bytes = std::nullopt;
+};
+
+/// A function that takes its primal's parameters, then their tangents and shadow pointers. If its
+/// result has any, it returns a struct of the result and them.
+struct LinearFunction {
+  Function *F;
+  unsigned NumPrimal;
+  bool PacksResult;
+  DenseMap<Instruction *, Step> Steps = DenseMap<Instruction *, Step>();
+};
+
+/// Replaces the functions of \p P that handle derivatives with linear ones, the root first.
+SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Diagnostics &Diags);
+
+} // namespace adpass

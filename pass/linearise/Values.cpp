@@ -1,0 +1,170 @@
+// The rules for instructions that compute or move SSA values.
+
+#include "linearise/Lineariser.h"
+#include "support/Operations.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+namespace adpass {
+
+using namespace PatternMatch;
+
+static constexpr StringLiteral ComputedFromBits =
+    "this number is put together from the bits of an active one, which has no derivative; use "
+    "floating-point operations such as fabs, copysign or ldexp";
+
+/// The derivative that the bytes of \p From at \p Slot bring to \p At.
+Value *Lineariser::carried(Instruction &At, Value *From, Leaf Slot) {
+  Value *Known = derivative(From, Slot);
+  if (Slot.Ty->isPointerTy()) {
+    const bool HasShadow = any_of(Active.Pointers.targets(From, Slot.Offset), [&](const Place &P) {
+      return Active.is(*P.Obj, Activity::Shadowed);
+    });
+    return Known || !HasShadow ? Known
+                               : lost(At, Slot, "this pointer to active memory is made from an "
+                                                "integer whose origin is unclear; keep it a pointer");
+  }
+  const bool Recut = !Known && any_of(Active.slotsOf(*From), [&](const Leaf &Other) {
+    return Other.Offset < Slot.Offset + sizeOf(Slot.Ty, DL) &&
+           Slot.Offset < Other.Offset + sizeOf(Other.Ty, DL) &&
+           (Other.Offset != Slot.Offset || Other.Ty != Slot.Ty);
+  });
+  return Recut || Active.is(*From, Activity::Scrambled) ? lost(At, Slot, ComputedFromBits) : Known;
+}
+
+Value *Lineariser::scale(Value *Tangent, Term Partial) {
+  Type *Ty = Tangent->getType();
+  Value *Condition, *Inner;
+  if (Value *Raw = Partial.value()) {
+    const bool Then = match(Raw, m_Select(m_Value(Condition), m_Value(Inner), m_PosZeroFP()));
+    if (Then || match(Raw, m_Select(m_Value(Condition), m_PosZeroFP(), m_Value(Inner)))) {
+      Value *Kept = scale(Tangent, {B, Inner}), *Zero = ConstantFP::getZero(Ty);
+      return Kept ? step(B.CreateSelect(Condition, Then ? Kept : Zero, Then ? Zero : Kept),
+                         Step::Select)
+                  : nullptr;
+    }
+  }
+  Value *Factor = Partial.as(Ty);
+  if (match(Factor, m_AnyZeroFP()))
+    return nullptr;
+  if (match(Factor, m_FPOne()))
+    return Tangent;
+  if (match(Factor, m_SpecificFP(-1)))
+    return step(B.CreateFNeg(Tangent), Step::Negate);
+  return step(createScale(B, Tangent, Factor), Step::Scale);
+}
+
+void Lineariser::applyMathRule(Instruction &I, const MathRule &Rule) {
+  if (Rule.isStep() || !Active.is(I, Activity::Active))
+    return;
+  Value *Result = I.getType()->isStructTy() ? B.CreateExtractValue(&I, 0) : &I;
+  Type *Ty = Result->getType();
+  // A partial may be infinite where the result isn't, so it doesn't inherit promises about that.
+  FastMathFlags Flags = isa<FPMathOperator>(I) ? I.getFastMathFlags() : FastMathFlags();
+  Flags.setNoInfs(false);
+  Flags.setNoNaNs(false);
+  B.setFastMathFlags(Flags);
+  const Partials Slopes = Rule.apply(B, I, Result);
+  B.clearFastMathFlags();
+
+  Value *Sum = nullptr;
+  for (auto [Slope, Operand] : zip(Slopes, I.operand_values())) {
+    Value *Tangent = derivative(Operand, {0, Operand->getType()});
+    if (!Tangent || !Operand->getType()->isFloatingPointTy())
+      continue;
+    if (Tangent->getType() != Ty)
+      Tangent = step(B.CreateFPCast(Tangent, Ty), Step::Cast);
+    if (Value *Term = scale(Tangent, Slope))
+      Sum = Sum ? step(createSum(B, Sum, Term), Step::Add) : Term;
+  }
+  define(I, {0, Ty}, Sum);
+}
+
+void Lineariser::applyMoves(Instruction &I, ArrayRef<Move> Moves) {
+  for (const Leaf &Slot : Active.slotsOf(I))
+    for (const Move &M : Moves) {
+      const uint64_t End = Slot.Offset + sizeOf(Slot.Ty, DL);
+      if (Slot.Offset >= M.ToOffset && End <= M.ToOffset + M.Size)
+        define(I, Slot, carried(I, M.From, {Slot.Offset - M.ToOffset + M.FromOffset, Slot.Ty}));
+      else if (Slot.Offset < M.ToOffset + M.Size && M.ToOffset < End &&
+               (Active.is(*M.From, Activity::Scrambled) || Active.is(*M.From, Activity::Active)))
+        define(I, Slot, lost(I, Slot, ComputedFromBits));
+    }
+}
+
+/// Integer arithmetic on an address moves the shadow as far as it moves the primal, which holds
+/// even for a mask, though the two may be aligned differently.
+void Lineariser::adjustAddress(Instruction &I) {
+  const Leaf Slot{0, I.getType()->isPointerTy() ? I.getType() : B.getPtrTy()};
+  Value *From = I.getOperand(0), *Other = I.getOperand(1);
+  if (I.isCommutative() && !derivative(From, Slot))
+    std::swap(From, Other);
+  if (!derivative(From, Slot) || derivative(Other, Slot))
+    return;
+  auto Bits = [&](Value *V) { return B.CreateBitOrPointerCast(V, B.getInt64Ty()); };
+  Value *New = Bits(&I), *Old = Bits(From);
+  define(I, Slot, B.CreatePtrAdd(derivative(From, Slot), B.CreateSub(New, Old)));
+}
+
+void Lineariser::visitInstruction(Instruction &I) {
+  if (const MathRule *Rule = findMathRule(I))
+    return applyMathRule(I, *Rule);
+  if (isa<IntToPtrInst>(I) && Active.Pointers.targets(&I).empty() && Active.exposesAddresses())
+    return define(I, {0, I.getType()},
+                  lost(I, {0, I.getType()},
+                       "this pointer is computed from integers, and may lead to active memory; "
+                       "keep it a pointer"));
+  if (const auto Moves = movesOf(I))
+    return applyMoves(I, *Moves);
+  if (adjustsAddress(I))
+    return adjustAddress(I);
+  if (I.getType()->isIntOrIntVectorTy())
+    return;
+  if (isa<SIToFPInst, UIToFPInst>(I))
+    return loseAll(I, ComputedFromBits);
+  loseAll(I, Twine("the operation '") + I.getOpcodeName() + "' has no derivative for these types");
+}
+
+void Lineariser::visitPHINode(PHINode &Phi) {
+  B.SetInsertPoint(&Phi);
+  for (const Leaf &Slot : Active.slotsOf(Phi)) {
+    Value *Merged = B.CreatePHI(Slot.Ty, Phi.getNumIncomingValues());
+    define(Phi, Slot, Slot.Ty->isPointerTy() ? Merged : step(Merged, Step::Phi));
+  }
+}
+
+void Lineariser::completePhi(PHINode &Phi) {
+  for (const Leaf &Slot : Active.slotsOf(Phi)) {
+    auto *Merged = cast<PHINode>(derivative(&Phi, Slot));
+    for (auto [From, Block] : zip(Phi.incoming_values(), Phi.blocks())) {
+      B.SetInsertPoint(Block->getTerminator());
+      Merged->addIncoming(Merged->getBasicBlockIndex(Block) >= 0
+                              ? Merged->getIncomingValueForBlock(Block)
+                              : materialise(carried(Phi, From, Slot), From, Slot),
+                          Block);
+    }
+  }
+}
+
+void Lineariser::visitSelectInst(SelectInst &Select) {
+  for (const Leaf &Slot : Active.slotsOf(Select)) {
+    auto Arm = [&](Value *V) { return materialise(carried(Select, V, Slot), V, Slot); };
+    Value *Then = Arm(Select.getTrueValue()), *Else = Arm(Select.getFalseValue());
+    if (Then != Else || Slot.Ty->isPointerTy() || !isa<Constant>(Then)) {
+      Value *Chosen = B.CreateSelect(Select.getCondition(), Then, Else);
+      define(Select, Slot, Slot.Ty->isPointerTy() ? Chosen : step(Chosen, Step::Select));
+    }
+  }
+}
+
+void Lineariser::visitGetElementPtrInst(GetElementPtrInst &GEP) {
+  if (!GEP.getType()->isPointerTy())
+    return visitInstruction(GEP);
+  if (Value *Base = shadowOf(GEP.getPointerOperand())) {
+    Instruction *Shadow = B.Insert(GEP.clone());
+    Shadow->setOperand(0, Base);
+    define(GEP, {0, GEP.getType()}, Shadow);
+  }
+}
+
+} // namespace adpass

@@ -1,0 +1,99 @@
+// Clang links only those functions of libdevice that the source calls, so the cosine that a sine's
+// derivative needs has to be fetched from the same file.
+
+#include "lower/Lower.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Transforms/IPO/Internalize.h"
+
+namespace adpass {
+
+// Defined by the build, from runtime/.
+extern const unsigned char HostRuntime[], DeviceRuntime[];
+extern const size_t HostRuntimeSize, DeviceRuntimeSize;
+
+static cl::opt<std::string> LibdevicePath("adpass-libdevice", cl::value_desc("file"),
+                                          cl::desc("CUDA's libdevice.10.bc"));
+
+/// Looks where the running compiler was told to, and then where clang itself would.
+static std::string findLibdevice() {
+  if (!LibdevicePath.empty())
+    return LibdevicePath;
+  SmallVector<std::string> Toolkits;
+  if (const auto Command = MemoryBuffer::getFileAsStream("/proc/self/cmdline"))
+    for (StringRef Word : split((*Command)->getBuffer(), '\0')) {
+      if (sys::path::filename(Word).starts_with("libdevice") && Word.ends_with(".bc"))
+        return Word.str();
+      if (Word.consume_front("--cuda-path="))
+        Toolkits.assign({Word.str()});
+    }
+  if (const std::optional<std::string> Path = sys::Process::GetEnv("CUDA_PATH"))
+    Toolkits.push_back(*Path);
+  SmallString<128> Real;
+  if (const auto Ptxas = sys::findProgramByName("ptxas"); Ptxas && !sys::fs::real_path(*Ptxas, Real))
+    Toolkits.emplace_back(sys::path::parent_path(sys::path::parent_path(Real)));
+  Toolkits.append({"/usr/local/cuda", "/usr/lib/cuda"});
+  for (const std::string &Toolkit : Toolkits)
+    if (std::string File = Toolkit + "/nvvm/libdevice/libdevice.10.bc"; sys::fs::exists(File))
+      return File;
+  return "libdevice.10.bc";
+}
+
+static bool needs(const Module &M, StringRef Prefix) {
+  return any_of(M, [&](const Function &F) {
+    return F.isDeclaration() && !F.use_empty() && F.getName().starts_with(Prefix);
+  });
+}
+
+/// Links what \p M uses of \p Bitcode, as private code for the target of \p M.
+static Error link(Module &M, MemoryBufferRef Bitcode) {
+  Expected<std::unique_ptr<Module>> Library = getLazyBitcodeModule(Bitcode, M.getContext());
+  if (!Library)
+    return Library.takeError();
+  Module &L = **Library;
+  if (Error E = L.materializeMetadata())
+    return E;
+  L.setTargetTriple(M.getTargetTriple());
+  L.setDataLayout(M.getDataLayout());
+  while (!L.named_metadata_empty())
+    L.eraseNamedMetadata(&*L.named_metadata_begin());
+  for (Function &F : L)
+    for (StringRef Target : {"target-cpu", "target-features", "tune-cpu"})
+      F.removeFnAttr(Target);
+  const bool Failed = Linker::linkModules(
+      M, std::move(*Library), Linker::LinkOnlyNeeded, [](Module &Linked, const StringSet<> &New) {
+        internalizeModule(Linked, [&](const GlobalValue &G) {
+          return !New.contains(G.getName()) || G.hasLinkOnceODRLinkage();
+        });
+      });
+  return Failed ? createStringError("it can't be linked") : Error::success();
+}
+
+void linkLibraries(Module &M) {
+  auto Report = [&](const Twine &What, Error E) {
+    if (E)
+      M.getContext().emitError("ADPass: " + What + ": " + toString(std::move(E)));
+  };
+  if (needs(M, "__adpass_")) {
+    const ArrayRef<unsigned char> Bytes = isDevice(M) ? ArrayRef(DeviceRuntime, DeviceRuntimeSize)
+                                                      : ArrayRef(HostRuntime, HostRuntimeSize);
+    Report("the runtime", link(M, MemoryBufferRef(toStringRef(Bytes), "adpass-runtime")));
+  }
+  if (isDevice(M) && needs(M, "__nv_")) {
+    const std::string Path = findLibdevice();
+    const auto File = MemoryBuffer::getFile(Path);
+    Report("a derivative needs '" + Path + "'; name it with -mllvm -adpass-libdevice=FILE",
+           File ? link(M, **File) : errorCodeToError(File.getError()));
+  }
+}
+
+} // namespace adpass

@@ -1,0 +1,223 @@
+// An addition to a shadow that threads may share is made at the cheapest safe level.
+//
+//   the caller's own variable            a plain add
+//   the same address all through a loop  summed in a register, then as below
+//   an address that varies by thread     an atomic add
+//   an address that threads agree on     summed over the warp, then one atomic add
+//   ...that the kernel won't read again  held to the kernel's end, summed over the warp and then
+//                                        over the block; the last thread to finish adds it
+//
+// The runtime checks that addresses really are equal, so a wrong guess only costs time. No barrier
+// is added after the kernel's first instruction, where it can't pair with one of the user's.
+
+#include "analyse/Uniformity.h"
+#include "lower/Holding.h"
+#include "lower/Lower.h"
+#include "support/Operations.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+namespace adpass {
+
+/// How many of the user's functions between a kernel and its request may be inlined.
+static constexpr unsigned MaxCallerDepth = 4;
+/// A block can have 48 KiB of shared memory without asking for more.
+static constexpr uint64_t MaxUserSharedBytes = 47 * 1024, BlockSumBytes = 16;
+
+/// Whether \p Pointer leads to a variable of this thread, in \p Root or in its one caller.
+static bool isPrivate(const Value *Pointer, const Function *Root) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Pointer, Objects);
+  return all_of(Objects, [&](const Value *Obj) {
+    if (const auto *Arg = dyn_cast<Argument>(Obj); Arg && Arg->getParent() == Root)
+      return isPrivate(cast<CallBase>(Root->user_back())->getArgOperand(Arg->getArgNo()), nullptr);
+    return isa<AllocaInst>(Obj);
+  });
+}
+
+static void makePlain(AtomicRMWInst &Atomic) {
+  IRBuilder<> B(&Atomic);
+  Value *Pointer = Atomic.getPointerOperand(), *New = Atomic.getValOperand();
+  Value *Old = B.CreateAlignedLoad(Atomic.getType(), Pointer, Atomic.getAlign());
+  B.CreateAlignedStore(Atomic.getOperation() == AtomicRMWInst::FAdd ? createSum(B, Old, New) : New,
+                       Pointer, Atomic.getAlign());
+  Atomic.replaceAllUsesWith(Old);
+  Atomic.eraseFromParent();
+}
+
+static bool changesIn(const Loop &L, const Value *Address) {
+  SmallPtrSet<const Value *, 16> Seen;
+  SmallVector<const Value *> Pending{Address};
+  while (!Pending.empty()) {
+    const auto *I = dyn_cast<Instruction>(Pending.pop_back_val());
+    if (!I || !L.contains(I) || !Seen.insert(I).second)
+      continue;
+    if (isa<PHINode>(I))
+      return true;
+    append_range(Pending, I->operand_values());
+  }
+  return false;
+}
+
+/// Lowers the additions of one function of a derivative. `request_add` is a sum over the warp that
+/// runs once, and so may go on to the block level.
+static void lowerAdditions(Function &F, const Function &Root, const Uniformity &Threads) {
+  const DominatorTree DT(F);
+  const LoopInfo LI(DT);
+  Holder Registers(F);
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    const bool Adds = isSharedAccess(I, AtomicRMWInst::FAdd);
+    if (!Adds && !isSharedAccess(I, AtomicRMWInst::Xchg))
+      continue;
+    const Addition A{&I, I.getOperand(0), I.getOperand(1)};
+    const bool Uniform = Threads.isLikelyUniform(*A.Address);
+    const Loop *L = LI.getLoopFor(I.getParent());
+    if (isPrivate(A.Address, &Root)) {
+      makePlain(cast<AtomicRMWInst>(I));
+    } else if (!Adds) {
+      // Threads that all write the same value to one place are given its adjoint once among them.
+      cast<AtomicRMWInst>(I).setVolatile(Uniform);
+    } else if (L && !changesIn(*L, A.Address) && Registers.canHold(I)) {
+      Registers.hold(A, Uniform);
+    } else if (Uniform) {
+      IRBuilder<> B(&I);
+      callTyped(B, L ? "warp_add" : "request_add", I.getType(), {A.Address, A.Amount});
+      I.eraseFromParent();
+    }
+  }
+  Registers.serveTakes();
+  for (BasicBlock &BB : F)
+    for (const Holder::Sum &S : make_second_range(Registers.sums()))
+      if (isa<ReturnInst>(BB.getTerminator())) {
+        IRBuilder<> B(BB.getTerminator());
+        const auto [Address, Amount] = Holder::read(B, S);
+        callTyped(B, S.Uniform ? "request_add" : "thread_add", S.Ty, {Address, Amount});
+      }
+}
+
+static bool isRequestAdd(const Instruction &I) { return isRuntimeCall(I, "shadow_request_add"); }
+
+/// Whether every thread of a block is sure to reach a kernel's return, with shared memory to spare.
+static bool allowsBlockSums(const Module &M) {
+  uint64_t Bytes = 0;
+  for (const GlobalVariable &G : M.globals())
+    if (G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+      Bytes += G.isDeclaration() ? ~0U : sizeOf(G.getValueType(), M.getDataLayout());
+  return Bytes <= MaxUserSharedBytes && none_of(M, [](const Function &F) {
+           return F.getIntrinsicID() == Intrinsic::nvvm_exit ||
+                  any_of(instructions(F), [](const Instruction &I) {
+                    const auto *Call = dyn_cast<CallBase>(&I);
+                    return Call && Call->isInlineAsm() &&
+                           cast<InlineAsm>(Call->getCalledOperand())->getAsmString().contains("exit");
+                  });
+         });
+}
+
+static void sumOverBlock(Function &Kernel) {
+  Holder Registers(Kernel);
+  for (Instruction &I : make_early_inc_range(instructions(Kernel)))
+    if (isRequestAdd(I) && Registers.canHold(I))
+      Registers.hold({&I, I.getOperand(0), I.getOperand(1)}, true);
+  if (Registers.sums().empty())
+    return;
+  Registers.serveTakes();
+
+  // A count of the threads that have finished, then a sum for each held one.
+  IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  const uint64_t Bytes = BlockSumBytes * (Registers.sums().size() + 1);
+  auto *Ty = ArrayType::get(B.getInt8Ty(), Bytes);
+  auto *Shared = new GlobalVariable(*Kernel.getParent(), Ty, false, GlobalValue::InternalLinkage,
+                                    UndefValue::get(Ty), "adpass_block_sums", nullptr,
+                                    GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
+  Shared->setAlignment(Align(BlockSumBytes));
+  Value *Block = B.CreateAddrSpaceCast(Shared, B.getPtrTy());
+  callRuntime(B, "block_begin", {Block, B.getInt64(Bytes)});
+  for (BasicBlock &BB : Kernel) {
+    if (!isa<ReturnInst>(BB.getTerminator()))
+      continue;
+    B.SetInsertPoint(BB.getTerminator());
+    auto SlotOf = [&](size_t I) { return byteOffset(B, Block, BlockSumBytes * (I + 1)); };
+    for (auto [I, S] : enumerate(make_second_range(Registers.sums()))) {
+      const auto [Address, Amount] = Holder::read(B, S);
+      callTyped(B, "block_add", S.Ty, {SlotOf(I), Address, Amount});
+    }
+    Value *IsLast = callRuntime(B, "block_arrive", Block, B.getInt32Ty());
+    for (auto [I, S] : enumerate(make_second_range(Registers.sums())))
+      callTyped(B, "block_flush", S.Ty, {SlotOf(I), IsLast});
+  }
+}
+
+/// Inlines \p F towards the kernels that call it, for as long as it has sums that could wait.
+static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Kernels) {
+  if (F.getCallingConv() == CallingConv::PTX_Kernel) {
+    Kernels.insert(&F);
+    return;
+  }
+  Holder Registers(F);
+  if (Depth > MaxCallerDepth || none_of(instructions(F), [&](const Instruction &I) {
+        return isRequestAdd(I) && Registers.canHold(I);
+      }))
+    return;
+  SetVector<Function *> Callers;
+  for (User *U : to_vector(F.users()))
+    if (auto *Call = dyn_cast<CallInst>(U); Call && Call->getCalledFunction() == &F) {
+      Function *Caller = Call->getFunction();
+      if (InlineFunctionInfo Info; InlineFunction(*Call, Info).isSuccess())
+        Callers.insert(Caller);
+    }
+  for (Function *Caller : Callers)
+    liftToKernels(*Caller, Depth + 1, Kernels);
+}
+
+static void lowerAccess(Instruction &I) {
+  IRBuilder<> B(&I);
+  if (isSharedAccess(I, AtomicRMWInst::FAdd)) {
+    callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)});
+    I.eraseFromParent();
+  } else if (isSharedAccess(I, AtomicRMWInst::Xchg) && I.isVolatile()) {
+    I.replaceAllUsesWith(callTyped(B, "take", I.getType(), I.getOperand(0), true));
+    I.eraseFromParent();
+  } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
+    makePlain(cast<AtomicRMWInst>(I));
+  } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
+    if (Load->getSyncScopeID() == shadowScope(I.getContext()))
+      Load->setAtomic(AtomicOrdering::NotAtomic);
+  }
+}
+
+void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
+  if (!isDevice(M)) {
+    for (const Derivative &D : All)
+      lowerOperations(D);
+    return;
+  }
+  const Uniformity Threads(M);
+  for (const Derivative &D : All) {
+    MDNode *Identity = MDNode::getDistinct(M.getContext(), {});
+    for (Function *F : D)
+      markAsDerivative(*F, Identity);
+    for (Function *F : D)
+      lowerAdditions(*F, *D.front(), Threads);
+    lowerOperations(D);
+    markAsDerivative(*D.front(), Identity);
+  }
+  SetVector<Function *> Kernels;
+  if (allowsBlockSums(M))
+    for (const Derivative &D : All)
+      liftToKernels(*D.front(), 0, Kernels);
+  for (Function *Kernel : Kernels)
+    sumOverBlock(*Kernel);
+  for (Function &F : M)
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      lowerAccess(I);
+}
+
+} // namespace adpass

@@ -1,0 +1,16 @@
+// One form for all control flow, so that its mirror image has the same form.
+#pragma once
+
+#include "support/Diagnostics.h"
+
+namespace adpass {
+
+/// Brings the blocks and loops of \p F into the form that Program describes.
+void normaliseControlFlow(Function &F, Diagnostics &Diags);
+
+/// If the header phi \p Phi grows by a loop-invariant step on each trip, the instruction that adds
+/// the step, which is its operand 1. \p InLoop tells the loop's blocks.
+Instruction *inductionStep(PHINode &Phi, const BasicBlock &Latch,
+                           function_ref<bool(const BasicBlock *)> InLoop);
+
+} // namespace adpass

@@ -1,0 +1,216 @@
+// Clones the call graph under an entry function and flattens it.
+//
+// Inlining gives the analyses a separate view of each call, and lets a function's reverse sweep use
+// its values directly. Small callees are inlined from the leaves up, since that removes C++'s layers
+// of accessors. Then everything else is, short of recursion, unless the result would be too large.
+
+#include "prepare/Prepare.h"
+
+#include "prepare/Loops.h"
+#include "prepare/Simplify.h"
+#include "rules/Library.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+namespace adpass {
+
+static cl::opt<bool> Inline("adpass-inline", cl::init(true), cl::Hidden,
+                            cl::desc("Inline the callees of a differentiated function"));
+
+/// A callee of at most this many instructions is always inlined.
+static constexpr uint64_t SmallFunction = 40;
+/// Flattening may multiply the code by this factor, and add this many instructions.
+static constexpr uint64_t MaxGrowth = 3, Allowance = 5000;
+/// Inlining can turn an indirect call into a direct one, whose callee needs another round.
+static constexpr unsigned MaxRounds = 8;
+
+namespace {
+class Flattener {
+public:
+  explicit Flattener(Function &Root) : Root(Root) {}
+  SmallVector<Function *> run();
+
+private:
+  Function *cloneOf(Function &Original);
+  void locate(Function &F, StringRef Name);
+  bool cloneCallees(Function &F);
+  void visit(Function &F);
+  void sortCallGraph();
+  bool inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, bool Deep);
+  bool flatten();
+
+  Function &Root;
+  DICompileUnit *Unit = nullptr;
+  DenseMap<Function *, Function *> Clones;
+  SetVector<Function *> Owned;
+  SmallVector<Function *> BottomUp;
+  SmallPtrSet<Function *, 16> Visited, Open, Recursive;
+};
+} // namespace
+
+static SmallVector<CallBase *> definedCalls(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined)
+      Calls.push_back(Call);
+  return Calls;
+}
+
+/// Gives every instruction of \p F a location. Variables aren't tracked through a derivative.
+void Flattener::locate(Function &F, StringRef Name) {
+  if (!F.getSubprogram())
+    attachSubprogram(F, Name, Unit);
+  for (Instruction &I : instructions(F)) {
+    I.dropDbgRecords();
+    I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+    if (!I.getDebugLoc())
+      I.setDebugLoc(DILocation::get(F.getContext(), 0, 0, F.getSubprogram()));
+  }
+}
+
+Function *Flattener::cloneOf(Function &Original) {
+  Function *&Clone = Clones[&Original];
+  if (!Clone) {
+    ValueToValueMapTy Map;
+    Function *Copy = CloneFunction(&Original, Map);
+    locate(*Copy, Original.getName());
+    copyByValParameters(*Copy);
+    Clone = extendSignature(*Copy, Copy->getReturnType(), {}, "adpass." + Original.getName());
+    moveBody(*Copy, *Clone);
+    Copy->eraseFromParent();
+    Owned.insert(Clone);
+  }
+  return Clone;
+}
+
+/// Redirects the calls of \p F to clones, and says whether any needed it.
+bool Flattener::cloneCallees(Function &F) {
+  bool Changed = false;
+  for (CallBase *Call : definedCalls(F))
+    if (Function *Callee = calleeOf(*Call); !Owned.contains(Callee)) {
+      Call->setCalledFunction(cloneOf(*Callee));
+      Call->setAttributes({});
+      Call->setCallingConv(CallingConv::C);
+      if (auto *Plain = dyn_cast<CallInst>(Call))
+        Plain->setTailCall(false);
+      Changed = true;
+    }
+  return Changed;
+}
+
+void Flattener::visit(Function &F) {
+  // Every cycle has a function that is met again while it is open. Leaving those out of line is
+  // enough for inlining to end.
+  if (Open.contains(&F))
+    Recursive.insert(&F);
+  if (!Visited.insert(&F).second)
+    return;
+  Open.insert(&F);
+  cloneCallees(F);
+  for (CallBase *Call : definedCalls(F))
+    visit(*calleeOf(*Call));
+  Open.erase(&F);
+  BottomUp.push_back(&F);
+}
+
+void Flattener::sortCallGraph() {
+  BottomUp.clear();
+  Visited.clear();
+  Recursive.clear();
+  visit(Root);
+}
+
+/// Inlines the wanted callees of \p F and, if \p Deep, the wanted callees that they bring along.
+bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, bool Deep) {
+  bool Changed = false;
+  // Last first: inlining splits the call's block, and moves what follows the call.
+  SmallVector<CallBase *> Calls = definedCalls(F);
+  while (!Calls.empty()) {
+    CallBase *Call = Calls.pop_back_val();
+    Function *Callee = Call->getCalledFunction();
+    InlineFunctionInfo Info;
+    if (!Visited.contains(Callee) || Recursive.contains(Callee) || !(Inline || &F == &Root) ||
+        !Wanted(*Callee) ||
+        Callee->getFnAttribute("target-features") != F.getFnAttribute("target-features") ||
+        !isInlineViable(*Callee).isSuccess() ||
+        !InlineFunction(*Call, Info, true, nullptr, false).isSuccess())
+      continue;
+    Changed = true;
+    if (Deep)
+      append_range(Calls, Info.InlinedCallSites);
+  }
+  return Changed;
+}
+
+/// One round of inlining. Returns whether it exposed calls to functions that have no clone yet.
+bool Flattener::flatten() {
+  sortCallGraph();
+  DenseMap<Function *, uint64_t> Size, Flat;
+  auto IsSmall = [&](Function &F) { return Inline && Size.lookup(&F) <= SmallFunction; };
+  for (Function *F : BottomUp) {
+    inlineCalls(*F, IsSmall, false);
+    simplify(*F);
+    Size[F] = F->getInstructionCount();
+  }
+
+  sortCallGraph();
+  DenseMap<Function *, unsigned> Sites;
+  uint64_t Total = 0, Flattened = 0;
+  for (Function *F : BottomUp) {
+    uint64_t Expanded = F->getInstructionCount();
+    Total += Expanded;
+    for (CallBase *Call : definedCalls(*F)) {
+      ++Sites[calleeOf(*Call)];
+      Expanded = SaturatingAdd(Expanded, Flat.lookup(calleeOf(*Call)));
+    }
+    if (F == &Root || Recursive.contains(F))
+      Flattened = SaturatingAdd(Flattened, Expanded);
+    else
+      Flat[F] = Expanded;
+  }
+  const bool All = Flattened <= MaxGrowth * Total + Allowance;
+  auto IsInlined = [&](Function &F) { return All || Sites.lookup(&F) == 1; };
+  for (Function *F : BottomUp)
+    if (F == &Root || Recursive.contains(F) || !IsInlined(*F))
+      if (inlineCalls(*F, IsInlined, Inline))
+        simplify(*F);
+
+  const size_t Known = Owned.size();
+  sortCallGraph();
+  return Inline && any_of(BottomUp, [&](Function *F) {
+           return F != &Root && !Recursive.contains(F) && (All || Owned.size() > Known);
+         });
+}
+
+SmallVector<Function *> Flattener::run() {
+  if (const auto Units = Root.getParent()->debug_compile_units(); !Units.empty())
+    Unit = *Units.begin();
+  Owned.insert(&Root);
+  locate(Root, Root.getName());
+  for (unsigned Round = 0; Round < MaxRounds && flatten(); ++Round)
+    ;
+  Owned.remove_if([&](Function *F) { return Visited.contains(F); });
+  eraseFunctions(Owned.getArrayRef());
+  return SmallVector<Function *>(reverse(BottomUp));
+}
+
+Program prepare(const Entry &Root, Diagnostics &Diags) {
+  Program P{Root, Flattener(*Root.F).run()};
+  for (Function *F : P.Functions) {
+    finishSimplifying(*F);
+    normaliseControlFlow(*F, Diags);
+  }
+  return P;
+}
+
+void stripMadeUpLocations(Function &F) {
+  if (F.getSubprogram() && !F.getSubprogram()->getUnit())
+    stripDebugInfo(F);
+}
+
+} // namespace adpass

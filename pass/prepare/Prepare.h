@@ -1,0 +1,23 @@
+// Prepare: private, simplified copies of all that a request calls.
+#pragma once
+
+#include "requests/Request.h"
+
+namespace adpass {
+
+/// The code under one request. Only these functions call each other.
+///
+/// Each has scalar arithmetic, at most one return, no `byval` parameter, a debug location on every
+/// instruction, and a block of its own after every invoke. Its loops are in LCSSA form, with a
+/// preheader and one latch, through which every path to the return leaves.
+struct Program {
+  Entry Root;
+  SmallVector<Function *> Functions; ///< The root is the first.
+};
+
+Program prepare(const Entry &Root, Diagnostics &Diags);
+
+/// Removes from a function the debug info that prepare() made up for it, if it did.
+void stripMadeUpLocations(Function &F);
+
+} // namespace adpass

@@ -1,0 +1,129 @@
+// InstCombine and GVN are left out on purpose. They turn floats into integers and variables into
+// the constants that they equal, and clang's pipeline runs them on the derivative anyway.
+
+#include "prepare/Simplify.h"
+
+#include "rules/Library.h"
+#include "rules/Math.h"
+#include "support/Operations.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+namespace adpass {
+
+void copyByValParameters(Function &F) {
+  IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  for (Argument &Arg : F.args())
+    if (Type *Ty = Arg.getParamByValType()) {
+      AllocaInst *Copy = createLocal(B, Ty);
+      Copy->setAlignment(std::max(Copy->getAlign(), Arg.getParamAlign().valueOrOne()));
+      Arg.replaceAllUsesWith(Copy);
+      B.CreateMemCpy(Copy, Copy->getAlign(), &Arg, {}, sizeOf(Ty, F.getDataLayout()));
+    }
+}
+
+/// Passes an operand through an identity that the simplifier can't see through.
+static void hide(Use &U) {
+  if (isa<Constant>(U) || isOperation(*U, "hidden"))
+    return;
+  IRBuilder<> B(cast<Instruction>(U.getUser()));
+  U.set(createPure(B, "hidden", U->getType(), U.get()));
+}
+
+/// Equal values may have different derivatives, so nothing may be learnt from an equality test, and
+/// the operands of a minimum or maximum may not be swapped.
+static void hideTies(Instruction &I) {
+  if (auto *Compare = dyn_cast<FCmpInst>(&I); Compare && Compare->isEquality()) {
+    hide(I.getOperandUse(0));
+    hide(I.getOperandUse(1));
+  } else if (auto *II = dyn_cast<IntrinsicInst>(&I); II && I.getType()->isFPOrFPVectorTy()) {
+    // A vector's lanes can only be split while nothing hides them.
+    if (II->isCommutative() && II->arg_size() == 2 && !I.getType()->isVectorTy())
+      hide(I.getOperandUse(0));
+  }
+}
+
+/// Replaces sincos, in any of its forms, with a sine and a cosine.
+static bool splitSinCos(CallInst &Call) {
+  StringRef Name = calleeOf(Call) ? mathName(*calleeOf(Call)) : "";
+  if (!Name.consume_front("sincos") || Call.arg_empty() ||
+      !Call.getArgOperand(0)->getType()->isFloatingPointTy())
+    return false;
+  const StringRef Pi = Name.consume_front("pi") ? "pi" : "";
+  const bool Returned = Call.getType()->isStructTy();
+  if (!is_contained({"", "f", "l"}, Name) || Call.arg_size() != (Returned ? 1 : 3))
+    return false;
+  IRBuilder<> B(&Call);
+  Value *X = Call.getArgOperand(0), *Pair = Returned ? PoisonValue::get(Call.getType()) : nullptr;
+  const StringRef Fast = calleeOf(Call)->getName().contains("_fast_") ? "fast_" : "";
+  for (const unsigned I : {0, 1}) {
+    Value *Part = call((Fast + (I ? "cos" : "sin") + Pi).str(), Term(B, X)).as(X->getType());
+    if (Returned)
+      Pair = B.CreateInsertValue(Pair, Part, I);
+    else
+      B.CreateStore(Part, Call.getArgOperand(I + 1));
+  }
+  if (Returned)
+    Call.replaceAllUsesWith(Pair);
+  Call.eraseFromParent();
+  return true;
+}
+
+/// Makes a maths call a function of its arguments. modf, frexp and remquo write their second result
+/// to a temporary, from where an ordinary store takes it on.
+static void purify(CallInst &Call) {
+  Use &Last = Call.getArgOperandUse(Call.arg_size() - 1);
+  if (!Last->getType()->isPointerTy()) {
+    if (Call.getModule()->getFunction("__errno_location"))
+      return;
+    Call.setDoesNotAccessMemory();
+    Call.setDoesNotThrow();
+    Call.addFnAttr(Attribute::WillReturn);
+  } else if (!Call.hasFnAttr("adpass.redirected")) {
+    IRBuilder<> B(Call.getNextNode());
+    const bool Modf = mathName(*calleeOf(Call)).starts_with("modf");
+    AllocaInst *Temporary = createLocal(B, Modf ? Call.getType() : B.getInt32Ty());
+    B.CreateStore(B.CreateLoad(Temporary->getAllocatedType(), Temporary), Last);
+    Last.set(Temporary);
+    Call.addFnAttr(Attribute::get(Call.getContext(), "adpass.redirected"));
+  }
+}
+
+/// Whether \p Call is known by name to be one that never throws.
+static bool cannotThrow(const CallBase &Call) {
+  const LibraryCall *Known = findLibraryCall(Call);
+  return findMathRule(Call) || (Known && Known->Does != Role::Inactive &&
+                                (Known->Does != Role::Allocate || Known->Memory != Space::Plain));
+}
+
+void simplify(Function &F) {
+  for (BasicBlock &BB : F)
+    if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()); Invoke && cannotThrow(*Invoke))
+      changeToCall(Invoke);
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    // The reverse sweep reads variables after their scope has ended.
+    if (I.isLifetimeStartOrEnd()) {
+      I.eraseFromParent();
+      continue;
+    }
+    hideTies(I);
+    if (auto *Call = dyn_cast<CallInst>(&I); Call && !splitSinCos(*Call) && findMathRule(*Call))
+      purify(*Call);
+  }
+  runPasses(F, "lower-expect,sroa,early-cse,simplifycfg");
+}
+
+void finishSimplifying(Function &F) {
+  // Unrolling a short loop lets the small arrays that it indexes become values.
+  runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>),"
+               "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
+               "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),adce");
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (isOperation(I, "hidden")) {
+      I.replaceAllUsesWith(I.getOperand(0));
+      I.eraseFromParent();
+    }
+}
+
+} // namespace adpass

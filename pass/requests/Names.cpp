@@ -1,0 +1,119 @@
+#include "requests/Names.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Transforms/Utils/GlobalStatus.h"
+
+namespace adpass {
+
+/// Whether \p Name contains `__ad_WORD`, in either spelling.
+static bool mentions(StringRef Name, StringRef Word) {
+  return Name.contains(("__ad_" + Word).str()) || Name.contains(("__enzyme_" + Word).str());
+}
+
+std::optional<Mode> modeOf(const Function &Intrinsic) {
+  const StringRef Name = Intrinsic.getName();
+  if (Name.contains("__fwddiff") || Name.contains("__enzyme_fwddiff"))
+    return Mode::Forward;
+  if (Name.contains("__autodiff") || Name.contains("__enzyme_autodiff"))
+    return Mode::Reverse;
+  return std::nullopt;
+}
+
+bool isIntrinsic(const Function &F) {
+  return F.isDeclaration() &&
+         (modeOf(F) || mentions(F.getName(), "augmentfwd") || mentions(F.getName(), "reverse"));
+}
+
+const GlobalVariable *findRegistration(const Module &M) {
+  for (const GlobalVariable &G : M.globals())
+    for (StringRef Word : {"register_", "inactive", "function_like", "allocation_like"})
+      if (mentions(G.getName(), Word))
+        return &G;
+  return nullptr;
+}
+
+static std::optional<Marker> markerNamed(StringRef Symbol) {
+  const std::string Qualified = demangle(Symbol);
+  StringRef Name = Qualified;
+  Name = Name.substr(Name.rfind(':') + 1);
+  if (!Name.consume_front("ad_") && !Name.consume_front("enzyme_"))
+    return std::nullopt;
+  return StringSwitch<std::optional<Marker>>(Name)
+      .Case("const", Marker::Const)
+      .Case("dup", Marker::Dup)
+      .Case("dupnoneed", Marker::DupNoNeed)
+      .Case("out", Marker::Out)
+      .Case("primal_return", Marker::PrimalReturn)
+      .Cases({"runtime_activity", "strong_zero"}, Marker::Ignored)
+      .Cases({"width", "dupv", "dupnoneedv"}, Marker::Unsupported)
+      .Default(std::nullopt);
+}
+
+/// The one value that is ever stored in \p Local, or null.
+static Value *onlyValueOf(AllocaInst &Local) {
+  Value *Stored = nullptr;
+  for (User *U : Local.users()) {
+    auto *Store = dyn_cast<StoreInst>(U);
+    if (Store && Store->getPointerOperand() == &Local && !Stored)
+      Stored = Store->getValueOperand();
+    else if (!isa<LoadInst>(U) && !cast<Instruction>(U)->isLifetimeStartOrEnd())
+      return nullptr;
+  }
+  return Stored;
+}
+
+/// Looks through casts and through local variables that are assigned once.
+static Value *origin(Value *V) {
+  for (SmallPtrSet<Value *, 4> Seen; Seen.insert(V).second;) {
+    V = V->stripPointerCastsAndAliases();
+    if (isa<SExtInst, ZExtInst>(V))
+      V = cast<CastInst>(V)->getOperand(0);
+    else if (auto *Load = dyn_cast<LoadInst>(V))
+      if (auto *Local = dyn_cast<AllocaInst>(Load->getPointerOperand()))
+        if (Value *Stored = onlyValueOf(*Local))
+          V = Stored;
+  }
+  return V;
+}
+
+GlobalVariable *markerVariable(Value *V) {
+  V = origin(V);
+  if (auto *Load = dyn_cast<LoadInst>(V))
+    V = origin(Load->getPointerOperand());
+  auto *G = dyn_cast<GlobalVariable>(V);
+  return G && markerNamed(G->getName()) ? G : nullptr;
+}
+
+std::optional<Marker> markerOf(Value *V) {
+  const GlobalVariable *G = markerVariable(V);
+  return G ? markerNamed(G->getName()) : std::nullopt;
+}
+
+Function *knownFunction(Value *V) {
+  V = origin(V);
+  if (auto *Load = dyn_cast<LoadInst>(V)) {
+    const DataLayout &DL = Load->getDataLayout();
+    APInt Offset(DL.getIndexTypeSizeInBits(Load->getPointerOperandType()), 0);
+    auto *G = dyn_cast<GlobalVariable>(
+        Load->getPointerOperand()->stripAndAccumulateConstantOffsets(DL, Offset, true));
+    GlobalStatus Status;
+    if (!G || !G->hasDefinitiveInitializer() ||
+        !(G->isConstant() || (G->hasLocalLinkage() && !GlobalStatus::analyzeGlobal(G, Status) &&
+                              Status.StoredType == GlobalStatus::NotStored)))
+      return nullptr;
+    V = ConstantFoldLoadFromConst(G->getInitializer(), Load->getType(), Offset, DL);
+  }
+  return V ? dyn_cast<Function>(V->stripPointerCastsAndAliases()) : nullptr;
+}
+
+void defineMarkers(Module &M) {
+  for (GlobalVariable &G : M.globals())
+    if (G.isDeclaration() && G.getValueType()->isSized() && markerNamed(G.getName())) {
+      G.setInitializer(Constant::getNullValue(G.getValueType()));
+      G.setLinkage(GlobalValue::InternalLinkage);
+    }
+}
+
+} // namespace adpass

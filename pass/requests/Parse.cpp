@@ -1,0 +1,227 @@
+// Pairs a request's operands with the parameters of its target.
+
+#include "requests/Names.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace adpass {
+
+static std::string describe(Type *Ty) {
+  if (Ty->isFloatingPointTy())
+    return "a floating-point number";
+  if (Ty->isIntegerTy())
+    return "an integer";
+  return Ty->isPointerTy() ? "a pointer" : "a struct or vector by value";
+}
+
+/// The type of the memory in which the ABI returns \p Ty: `<2 x float>` stands for two members.
+static Type *inMemory(Type *Ty) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(Ty); Vector && Ty->getPrimitiveSizeInBits() == 64)
+    return ArrayType::get(Vector->getElementType(), Vector->getNumElements());
+  auto *Struct = dyn_cast<StructType>(Ty);
+  if (!Struct || !Struct->isLiteral())
+    return Ty;
+  return StructType::get(Ty->getContext(), map_to_vector(Struct->elements(), inMemory));
+}
+
+bool Request::hasActiveResult() const {
+  return Sig.Result && (Direction == Mode::Forward || Sig.Result->isFloatingPointTy());
+}
+
+SmallVector<Type *> Request::resultFields() const {
+  SmallVector<Type *> Fields;
+  if (ReturnsPrimal && Sig.Result)
+    Fields.push_back(inMemory(Sig.Result));
+  if (Direction == Mode::Forward && Sig.Result)
+    Fields.push_back(inMemory(Sig.Result));
+  for (auto [Arg, P] : zip(Args, Sig.Params))
+    if (Arg.Kind == Marker::Out)
+      Fields.push_back(P.Ty);
+  return Fields;
+}
+
+namespace {
+class Parser {
+public:
+  Parser(Request &R, Diagnostics &Diags)
+      : R(R), Diags(Diags), Call(*R.Call), DL(Call.getDataLayout()),
+        Next(Call.hasStructRetAttr() + 1) {}
+
+  bool parse();
+
+private:
+  bool fail(const Twine &Message) {
+    Diags.error(Message);
+    return false;
+  }
+  bool atEnd() const { return Next == Call.arg_size(); }
+  Value *peek() const { return Call.getArgOperand(Next); }
+
+  std::optional<Marker> readMarkers();
+  bool readValue(const Parameter &P, const Twine &What, Passed &Out);
+  bool readArgument(const Parameter &P, const Twine &What);
+  bool checkResult();
+
+  Request &R;
+  Diagnostics &Diags;
+  CallBase &Call;
+  const DataLayout &DL;
+  unsigned Next;
+};
+} // namespace
+
+/// Reads markers up to and including one that applies to an argument.
+std::optional<Marker> Parser::readMarkers() {
+  while (!atEnd()) {
+    const std::optional<Marker> M = markerOf(peek());
+    if (!M)
+      break;
+    if (M == Marker::Unsupported)
+      fail("the marker " + quote(*markerVariable(peek())) +
+           " is not supported; make one request for each direction");
+    ++Next;
+    R.ReturnsPrimal |= M == Marker::PrimalReturn;
+    if (M != Marker::PrimalReturn && M != Marker::Ignored)
+      return M;
+  }
+  return std::nullopt;
+}
+
+/// Whether an operand can stand for a scalar of type \p Ty, allowing for C's promotions and NULL.
+static bool converts(const Value &V, Type *Ty) {
+  if (Ty->isFloatingPointTy())
+    return V.getType()->isFloatingPointTy();
+  if (const auto *C = dyn_cast<ConstantInt>(&V); C && C->isZero() && Ty->isPointerTy())
+    return true;
+  return V.getType()->getTypeID() == Ty->getTypeID();
+}
+
+bool Parser::readValue(const Parameter &P, const Twine &What, Passed &Out) {
+  if (atEnd() || markerOf(peek()))
+    return fail(What + " is missing from the request");
+  Out.ByVal = Call.isByValArgument(Next);
+  Type *Given = Out.ByVal ? Call.getParamByValType(Next) : peek()->getType();
+  const bool Scalar = P.isDirect() || P.Ty->isFloatingPointTy();
+  bool Fits = Out.ByVal ? !Scalar && sizeOf(Given, DL) == sizeOf(P.Ty, DL) : !P.Pieces.empty();
+  if (Out.ByVal)
+    Out.Operands.push_back(&Call.getArgOperandUse(Next++));
+  for (const Leaf &Piece : Out.ByVal ? ArrayRef<Leaf>() : P.Pieces) {
+    Fits = Fits && !atEnd() && !markerOf(peek()) && !Call.isByValArgument(Next) &&
+           (Scalar ? converts(*peek(), Piece.Ty) : peek()->getType() == Piece.Ty);
+    if (Fits)
+      Out.Operands.push_back(&Call.getArgOperandUse(Next++));
+  }
+  return Fits || fail(What + " has the wrong type: it should be " + describe(P.Ty) +
+                      (describe(Given) == describe(P.Ty) ? " of the parameter's type"
+                                                         : ", not " + describe(Given)));
+}
+
+bool Parser::readArgument(const Parameter &P, const Twine &What) {
+  const bool Floats = holds(P.Ty, &Type::isFloatingPointTy);
+  const bool Pointers = holds(P.Ty, &Type::isPointerTy);
+  const bool Reverse = R.Direction == Mode::Reverse;
+  const Marker Default = Pointers  ? Marker::Dup
+                         : !Floats ? Marker::Const
+                         : Reverse ? Marker::Out
+                                   : Marker::Dup;
+  RequestArgument &Arg = R.Args.emplace_back();
+  Arg.Kind = readMarkers().value_or(Default);
+  if (Diags.failed() || !readValue(P, What, Arg.Primal))
+    return false;
+  if (Arg.Kind == Marker::Const)
+    return true;
+  if (Arg.Kind == Marker::Out) {
+    if (!Reverse)
+      return fail(What + " is marked ad_out, which forward mode doesn't have; use ad_dup");
+    return (Floats && !Pointers) ||
+           fail(What + " is marked ad_out, but its type is not made of floating-point numbers; " +
+                "use " + (Pointers ? "ad_dup and a shadow" : "ad_const"));
+  }
+  if (Reverse && Floats && !Pointers)
+    return fail(What + " is passed by value, so its shadow can't receive a gradient; use ad_out");
+  return readValue(P, "the shadow of " + What, Arg.Shadow);
+}
+
+/// Whether memory that holds \p Have can be returned as \p Want. The ABI may pack a float with an
+/// integer into a wider integer.
+static bool sameShape(Type *Have, Type *Want, const DataLayout &DL) {
+  auto Covered = [&](Type *From, Type *To) {
+    const auto Parts = leaves(To, DL);
+    return all_of(leaves(From, DL), [&](Leaf L) {
+      return !L.Ty->isFloatingPointTy() || any_of(Parts, [&](Leaf P) {
+        if (P.Ty->isIntegerTy(64) && L.Ty->isFloatTy())
+          return L.Offset - P.Offset < 8;
+        return P.Offset == L.Offset && P.Ty == L.Ty;
+      });
+    });
+  };
+  return Covered(Have, Want) && Covered(Want, Have) &&
+         alignTo(sizeOf(Have, DL), 8) == alignTo(sizeOf(Want, DL), 8);
+}
+
+bool Parser::checkResult() {
+  if (R.Direction == Mode::Reverse && R.Sig.Result && !R.hasActiveResult() &&
+      holds(R.Sig.Result, &Type::isFloatingPointTy))
+    return fail(quote(*R.Target) + " returns a struct or vector, which reverse mode can't seed; " +
+                "return it through a pointer, and put the seed in that pointer's shadow");
+  Type *Want = resultType(Call);
+  const SmallVector<Type *> Fields = R.resultFields();
+  if (!Want || (Fields.empty() && Want->isSingleValueType()))
+    return true;
+  Type *Have = StructType::get(Call.getContext(), Fields);
+  const auto Parts = leaves(Have, DL);
+  if (sameShape(Have, inMemory(Want), DL) ||
+      (!Parts.empty() && !Want->isVectorTy() && converts(*PoisonValue::get(Parts[0].Ty), Want)))
+    return true;
+  return fail("the request's return type doesn't match what it returns, which is " +
+              (Fields.empty() ? "nothing"
+               : Fields.size() == 1
+                   ? describe(Fields[0])
+                   : "a struct of " + std::to_string(Fields.size()) + " members, in order"));
+}
+
+bool Parser::parse() {
+  const std::string Name = quote(*R.Target);
+  for (auto [I, P] : enumerate(R.Sig.Params))
+    if (!readArgument(P, "argument " + Twine(I + 1) + " of " + Name))
+      return false;
+  bool Extra = readMarkers().has_value();
+  if (!Extra && !atEnd() && R.Direction == Mode::Reverse && R.hasActiveResult() &&
+      peek()->getType()->isFloatingPointTy()) {
+    R.Seed = &Call.getArgOperandUse(Next++);
+    Extra = readMarkers().has_value();
+  }
+  if (Extra || !atEnd())
+    return fail("the request has too many arguments: " + Name + " takes " +
+                Twine(R.Sig.Params.size()));
+  return checkResult();
+}
+
+std::optional<Request> parseRequest(CallBase &Call, Diagnostics &Diags) {
+  auto Refuse = [&](const Twine &Message) {
+    Diags.error(Message);
+    return std::nullopt;
+  };
+  const std::optional<Mode> Direction = modeOf(*calleeOf(Call));
+  if (!Direction)
+    return Refuse("split mode is not supported; use __autodiff");
+  if (const GlobalVariable *G = findRegistration(*Call.getModule()))
+    return Refuse("rules that a program registers, such as " + quote(*G) + ", are not supported");
+  const unsigned First = Call.hasStructRetAttr();
+  Function *Target = First < Call.arg_size() ? knownFunction(Call.getArgOperand(First)) : nullptr;
+  if (!Target)
+    return Refuse("the function to differentiate is not known at compile time; name it directly, "
+                  "or through a constant pointer");
+  if (Target->isVarArg())
+    return Refuse(quote(*Target) + " is variadic or has no prototype; differentiate a function "
+                                   "with fixed parameters");
+  Request R{&Call, *Direction, Target, signatureOf(*Target)};
+  if (R.Sig.Ambiguous)
+    return Refuse(quote(*Target) + " takes a struct by value, and was optimised before the plugin "
+                                   "saw it; pass the struct by pointer, or use -fpass-plugin");
+  if (!Parser(R, Diags).parse())
+    return std::nullopt;
+  return R;
+}
+
+} // namespace adpass

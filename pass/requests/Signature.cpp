@@ -1,0 +1,170 @@
+// The ABI passes a small struct as one or two scalars. Clang's prologue puts them together again,
+//
+//   define double @f(double %p.0, double %p.1) {
+//     %p = alloca %struct.Pair
+//     store double %p.0, ptr %p
+//     store double %p.1, ptr (%p + 8)
+//
+// so parameters that are stored into one variable were one parameter of that variable's type.
+
+#include "requests/Signature.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+namespace adpass {
+
+static constexpr StringLiteral Remembered = "adpass.parameters";
+
+namespace {
+/// The part of a variable that an IR parameter fills.
+struct Home {
+  Type *Variable = nullptr;
+  uint64_t Offset = 0;
+};
+} // namespace
+
+static Home findHome(Argument &Arg) {
+  auto *Store = Arg.hasOneUse() ? dyn_cast<StoreInst>(Arg.user_back()) : nullptr;
+  if (!Store || Store->getValueOperand() != &Arg || !Store->getParent()->isEntryBlock())
+    return {};
+  const DataLayout &DL = Store->getDataLayout();
+  APInt Offset(DL.getIndexTypeSizeInBits(Store->getPointerOperandType()), 0);
+  auto *Local = dyn_cast<AllocaInst>(
+      Store->getPointerOperand()->stripAndAccumulateConstantOffsets(DL, Offset, true));
+  if (!Local)
+    return {};
+  // Pieces that would overrun the variable pass through a temporary of a nameless type.
+  auto *Struct = dyn_cast<StructType>(Local->getAllocatedType());
+  if (Struct && Struct->isLiteral())
+    for (User *U : Local->users())
+      if (auto *Copy = dyn_cast<MemCpyInst>(U); Copy && Copy->getSource() == Local)
+        if (auto *Real = dyn_cast<AllocaInst>(Copy->getDest()))
+          return {Real->getAllocatedType(), Offset.getZExtValue()};
+  return {Local->getAllocatedType(), Offset.getZExtValue()};
+}
+
+static Home homeOf(Argument &Arg) {
+  const MDNode *Homes = Arg.getParent()->getMetadata(Remembered);
+  if (!Homes)
+    return findHome(Arg);
+  const auto *Node = cast_or_null<MDNode>(Homes->getOperand(Arg.getArgNo()));
+  if (!Node)
+    return {};
+  return {mdconst::extract<Constant>(Node->getOperand(0))->getType(),
+          mdconst::extract<ConstantInt>(Node->getOperand(1))->getZExtValue()};
+}
+
+void rememberSignature(Function &F) {
+  LLVMContext &Ctx = F.getContext();
+  SmallVector<Metadata *> Homes;
+  for (Argument &Arg : F.args()) {
+    const Home H = homeOf(Arg);
+    Metadata *Offset = ConstantAsMetadata::get(ConstantInt::get(Type::getInt64Ty(Ctx), H.Offset));
+    Homes.push_back(
+        H.Variable
+            ? MDNode::get(Ctx, {ConstantAsMetadata::get(PoisonValue::get(H.Variable)), Offset})
+            : nullptr);
+  }
+  F.setMetadata(Remembered, MDNode::get(Ctx, Homes));
+}
+
+static Type *scalarNamed(StringRef Name, LLVMContext &Ctx) {
+  Name.consume_front("unsigned ");
+  return StringSwitch<Type *>(Name)
+      .Case("double", Type::getDoubleTy(Ctx))
+      .Case("float", Type::getFloatTy(Ctx))
+      .Cases({"bool", "_Bool", "short", "int", "long", "long long"}, Type::getInt8Ty(Ctx))
+      .Default(nullptr);
+}
+
+/// For each parameter in the debug info of \p F, the name of the type that it points to.
+static SmallVector<std::string> pointeesFromDebugInfo(const Function &F) {
+  SmallVector<std::string> Names;
+  const DISubprogram *SP = F.getSubprogram();
+  if (!SP || !SP->getType() || !SP->getType()->getTypeArray().size())
+    return Names;
+  for (const DIType *Ty : drop_begin(SP->getType()->getTypeArray())) {
+    unsigned Pointers = 0;
+    while (const auto *Derived = dyn_cast_or_null<DIDerivedType>(Ty)) {
+      Pointers += Ty->getTag() == dwarf::DW_TAG_pointer_type;
+      Ty = Derived->getBaseType();
+    }
+    Names.emplace_back(Ty && Pointers == 1 ? Ty->getName() : "");
+  }
+  return Names;
+}
+
+/// The same from the mangled name of \p F.
+static SmallVector<std::string> pointeesFromName(const Function &F) {
+  SmallVector<std::string> Names;
+  ItaniumPartialDemangler Demangler;
+  const std::string Symbol = F.getName().str();
+  if (Demangler.partialDemangle(Symbol.c_str()) || !Demangler.isFunction())
+    return Names;
+  const std::unique_ptr<char, void (*)(void *)> Text(
+      Demangler.getFunctionParameters(nullptr, nullptr), std::free);
+  int Depth = 0;
+  for (const char C : StringRef(Text.get())) {
+    Depth += StringRef("(<").contains(C) - StringRef(")>").contains(C);
+    if (Depth == 1 && (C == '(' || C == ','))
+      Names.emplace_back();
+    else if (Depth > 0)
+      Names.back() += C;
+  }
+  for (std::string &Name : Names) {
+    StringRef Pointee = StringRef(Name).trim();
+    Pointee = Pointee.consume_back(" const*") || Pointee.consume_back("*") ? Pointee : "";
+    Name = Pointee.str();
+  }
+  return Names;
+}
+
+Signature signatureOf(Function &F) {
+  Signature Sig;
+  if (!F.getReturnType()->isVoidTy())
+    Sig.Result = F.getReturnType();
+  // Clang promises that a scalar parameter is defined, but not that a piece of a struct is.
+  const bool FromClang = !F.isDeclaration() && F.getParent()->getNamedMetadata("llvm.ident");
+  bool AfterLoosePiece = false;
+  for (Argument &Arg : F.args()) {
+    const Home H = homeOf(Arg);
+    const bool LoosePiece = FromClang && !H.Variable && !Arg.hasAttribute(Attribute::NoUndef) &&
+                            !Arg.hasPointeeInMemoryValueAttr();
+    Sig.Ambiguous |= LoosePiece && std::exchange(AfterLoosePiece, LoosePiece);
+    if (Arg.hasStructRetAttr())
+      Sig.Result = Arg.getParamStructRetType();
+    else if (Arg.hasByValAttr())
+      Sig.Params.push_back({Arg.getParamByValType(), {}});
+    else if (H.Offset && !Sig.Params.empty() && Sig.Params.back().Ty == H.Variable)
+      Sig.Params.back().Pieces.push_back({H.Offset, Arg.getType()});
+    else if (H.Variable && !H.Variable->isArrayTy() && !H.Variable->isIntOrPtrTy() &&
+             (!H.Offset || !Arg.hasAttribute(Attribute::NoUndef)))
+      Sig.Params.push_back({H.Variable, {{H.Offset, Arg.getType()}}});
+    else
+      Sig.Params.push_back({Arg.getType(), {{0, Arg.getType()}}});
+    AfterLoosePiece = LoosePiece;
+  }
+
+  for (const SmallVector<std::string> &Names : {pointeesFromDebugInfo(F), pointeesFromName(F)})
+    if (Names.size() == Sig.Params.size())
+      for (auto [P, Name] : zip(Sig.Params, Names))
+        if (!P.Pointee && P.Ty->isPointerTy())
+          P.Pointee = scalarNamed(Name, F.getContext());
+  return Sig;
+}
+
+Type *resultType(const CallBase &Call) {
+  if (Call.hasStructRetAttr())
+    return Call.getParamStructRetType(0);
+  return Call.getType()->isVoidTy() ? nullptr : Call.getType();
+}
+
+bool holds(Type *Ty, bool (Type::*Is)() const) {
+  return (Ty->*Is)() || any_of(Ty->subtypes(), [&](Type *Part) { return holds(Part, Is); });
+}
+
+} // namespace adpass

@@ -1,0 +1,36 @@
+// A function's parameters as the source has them.
+#pragma once
+
+#include "support/IR.h"
+
+namespace adpass {
+
+struct Parameter {
+  Type *Ty;                    ///< Its type in memory.
+  SmallVector<Leaf, 2> Pieces; ///< The IR parameters that it was split into; none if `byval`.
+  Type *Pointee = nullptr;     ///< The scalar that the source declares it to point to, if known.
+
+  /// Whether it is a lone pointer or integer, which an entry function takes directly.
+  bool isDirect() const { return Ty->isIntOrPtrTy(); }
+};
+
+struct Signature {
+  SmallVector<Parameter> Params;
+  Type *Result = nullptr; ///< Null for void.
+  /// Optimisation has removed the evidence of which IR parameters belong together.
+  bool Ambiguous = false;
+};
+
+/// Undoes the ABI's lowering of the parameters and the result of \p F.
+Signature signatureOf(Function &F);
+
+/// Keeps what signatureOf reads from the prologue of \p F, which is about to be simplified.
+void rememberSignature(Function &F);
+
+/// The type that \p Call returns, in registers or through memory; null for void.
+Type *resultType(const CallBase &Call);
+
+/// Whether \p Ty has a scalar for which \p Is holds, such as `&Type::isPointerTy`.
+bool holds(Type *Ty, bool (Type::*Is)() const);
+
+} // namespace adpass

@@ -1,0 +1,153 @@
+#include "rules/Library.h"
+
+#include "rules/Math.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace adpass {
+
+// clang-format off
+static const LibraryCall Table[] = {
+    // C and C++.
+    {"malloc _Znwm* _Znam*", Role::Allocate, "n"},
+    {"calloc", Role::Allocate, "hn"},
+    {"aligned_alloc memalign", Role::Allocate, "-n"},
+    {"posix_memalign", Role::Allocate, "o-n"},
+    {"free _ZdlPv* _ZdaPv*", Role::Free, "d"},
+    {"llvm.memcpy llvm.memcpy.inline llvm.memmove memcpy memmove __memcpy_chk __memmove_chk",
+     Role::Copy, "dsn"},
+    {"llvm.memset llvm.memset.inline memset __memset_chk", Role::Fill, "dvn"},
+    {"bzero explicit_bzero", Role::Fill, "dn"},
+    {"llvm.threadlocal.address llvm.launder.invariant.group llvm.strip.invariant.group "
+     "llvm.ptr.annotation llvm.annotation llvm.expect llvm.expect.with.probability", Role::Identity},
+    {"setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk "
+     "getcontext setcontext swapcontext", Role::Refused},
+
+    // Hints, output, text, clocks and the machinery of exceptions.
+    {"llvm.assume llvm.lifetime.start llvm.lifetime.end llvm.invariant.start llvm.invariant.end "
+     "llvm.experimental.noalias.scope.decl llvm.stacksave llvm.stackrestore llvm.prefetch "
+     "llvm.objectsize llvm.is.constant llvm.var.annotation llvm.fake.use llvm.trap llvm.ubsantrap "
+     "printf fprintf vprintf __printf_chk __fprintf_chk puts fputs putchar putc fputc fwrite fflush "
+     "perror strlen strcmp strncmp memcmp bcmp abs labs llabs rand random drand48 clock "
+     "__errno_location __assert_fail __assertfail __ubsan_handle_* "
+     "_ZNSols* _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt4endl* _ZSt16__ostream_insert* "
+     "_ZStlsISt11char_traitsIcEERSt13basic_ostream* _ZNSt3__113basic_ostream* "
+     "_ZNSt6chrono* __cxa_guard_* __cxa_allocate_exception __cxa_free_exception __cxa_begin_catch "
+     "__cxa_end_catch __cxa_get_exception_ptr __cxa_atexit", Role::Inactive},
+    {"sprintf snprintf __sprintf_chk __snprintf_chk strcpy strncpy strcat time gettimeofday",
+     Role::Inactive, "w"},
+    {"clock_gettime", Role::Inactive, "-w"},
+
+    // Device code.
+    {"llvm.nvvm.barrier.cta.sync.* llvm.nvvm.bar.warp.sync", Role::Barrier},
+
+    // The CUDA runtime's memory.
+    {"cudaMalloc cudaMallocManaged", Role::Allocate, "on", Space::Cuda},
+    {"cudaMallocAsync", Role::Allocate, "ont", Space::Cuda},
+    {"cudaMallocPitch", Role::Allocate, "oPnh", Space::Cuda},
+    {"cudaMallocHost cudaHostAlloc", Role::Allocate, "on", Space::Pinned},
+    {"cudaFree cudaFreeHost", Role::Free, "d", Space::Cuda},
+    {"cudaFreeAsync", Role::Free, "dt", Space::Cuda},
+    {"cudaMemcpy", Role::Copy, "dsnk", Space::Cuda},
+    {"cudaMemcpyAsync", Role::Copy, "dsnkt", Space::Cuda},
+    {"cudaMemcpy2D", Role::Copy, "dpsqnhk", Space::Cuda},
+    {"cudaMemcpy2DAsync", Role::Copy, "dpsqnhkt", Space::Cuda},
+    {"cudaMemset", Role::Fill, "dvn", Space::Cuda},
+    {"cudaMemsetAsync", Role::Fill, "dvnt", Space::Cuda},
+    {"cudaMemset2D", Role::Fill, "dpvnh", Space::Cuda},
+    {"cudaMemset2DAsync", Role::Fill, "dpvnht", Space::Cuda},
+
+    // Its streams and events. A query that succeeds is as good as a wait.
+    {"cudaStreamCreate* cudaEventCreate* cudaEventElapsedTime* cudaGetDevice cudaGetDeviceCount "
+     "cudaDeviceGetAttribute", Role::Inactive, "w", Space::Cuda},
+    {"cudaStreamDestroy cudaEventDestroy", Role::Destroy, "", Space::Cuda},
+    {"cudaEventRecord cudaEventRecordWithFlags", Role::Record, "et", Space::Cuda},
+    {"cudaStreamWaitEvent", Role::StreamWait, "te", Space::Cuda},
+    {"cudaDeviceSynchronize cudaStreamSynchronize cudaEventSynchronize cudaStreamQuery "
+     "cudaEventQuery", Role::HostWait, "", Space::Cuda},
+    {"cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetErrorName "
+     "cudaMemPrefetchAsync* cudaMemAdvise* __cudaPushCallConfiguration",
+     Role::Inactive, "", Space::Cuda},
+    {"cudaDeviceReset cudaStreamBeginCapture", Role::Refused},
+};
+// clang-format on
+
+Use *LibraryCall::operand(CallBase &Call, Param P) const {
+  const size_t Index = Params.find(P);
+  return Index == StringRef::npos ? nullptr : &Call.getArgOperandUse(Index);
+}
+
+Value *LibraryCall::get(CallBase &Call, Param P) const {
+  Use *U = operand(Call, P);
+  return U ? U->get() : nullptr;
+}
+
+bool LibraryCall::blocksHost() const {
+  return Memory != Space::Plain && !Params.contains(Stream) &&
+         is_contained({Role::HostWait, Role::Free, Role::Copy, Role::Fill}, Does);
+}
+
+namespace {
+struct Index {
+  Index() {
+    for (const LibraryCall &Entry : Table)
+      for (StringRef Name : split(Entry.Names, ' '))
+        if (Name.consume_back("*"))
+          Prefixes.emplace_back(Name, &Entry);
+        else
+          Exact[Name] = &Entry;
+  }
+
+  const LibraryCall *find(StringRef Name) const {
+    for (auto [Prefix, Entry] : Prefixes)
+      if (Name.starts_with(Prefix))
+        return Entry;
+    return Exact.lookup(Name);
+  }
+
+  StringMap<const LibraryCall *> Exact;
+  SmallVector<std::pair<StringRef, const LibraryCall *>> Prefixes;
+};
+} // namespace
+
+const LibraryCall *findLibraryCall(const Instruction &I) {
+  static const Index Names;
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const Function *F = Call ? calleeOf(*Call) : nullptr;
+  if (!F)
+    return nullptr;
+  StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();
+  // Placement new and delete only look like the allocator's.
+  if (is_contained({"_ZnwmPv", "_ZnamPv", "_ZdlPvS_", "_ZdaPvS_"}, Name))
+    return nullptr;
+  // The entry points for per-thread default streams.
+  if (!Name.consume_back("_ptsz"))
+    Name.consume_back("_ptds");
+  const LibraryCall *Entry = Names.find(Name);
+  if (!Entry || Call->arg_size() < Entry->Params.size())
+    return nullptr;
+  // A program's own `clock` or `random` is free to compute something differentiable.
+  const bool Replaced = Entry->Does == Role::Inactive && Entry->Memory == Space::Plain &&
+                        !F->isDeclaration() && !Name.starts_with("_");
+  return Replaced ? nullptr : Entry;
+}
+
+CallKind classify(const CallBase &Call) {
+  if (findMathRule(Call))
+    return CallKind::Math;
+  if (findLibraryCall(Call))
+    return CallKind::Library;
+  const Function *F = calleeOf(Call);
+  // libdevice's bodies are approximations, often on bits. Its reinterpreting casts are plain code.
+  const bool Libdevice = F && F->getName().starts_with("__nv_") && !F->getName().contains("_as_");
+  if (F && !Libdevice && !F->isDeclaration() && !F->isInterposable() && !F->isVarArg() &&
+      F->getFunctionType() == Call.getFunctionType())
+    return CallKind::Defined;
+  const bool TakesPointer =
+      any_of(Call.args(), [](const Value *Arg) { return Arg->getType()->isPtrOrPtrVectorTy(); });
+  const bool Pure = TakesPointer ? Call.getIntrinsicID() == Intrinsic::ptrmask
+                                 : Libdevice || Call.onlyAccessesInaccessibleMemory();
+  return Pure ? CallKind::Pure : CallKind::Opaque;
+}
+
+} // namespace adpass

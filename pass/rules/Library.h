@@ -1,0 +1,74 @@
+// What the C, C++ and CUDA libraries do with memory and with time.
+#pragma once
+
+#include "support/IR.h"
+
+namespace adpass {
+
+enum class Role {
+  Inactive,   ///< Carries no derivative, whatever it is given.
+  Identity,   ///< Returns its first argument.
+  Allocate,   ///< Returns fresh memory, or stores its address.
+  Free,       ///< Ends the life of memory.
+  Destroy,    ///< Ends the life of a stream or an event.
+  Copy,       ///< Copies rows of bytes.
+  Fill,       ///< Sets rows of bytes to one value.
+  Barrier,    ///< Orders the memory accesses of device threads.
+  HostWait,   ///< The host waits for the device.
+  Record,     ///< An event marks a point in a stream.
+  StreamWait, ///< A stream waits for an event.
+  Refused     ///< Can't be part of a derivative.
+};
+
+/// The memory that a function works on, and so the way that it reports failure.
+enum class Space {
+  Plain,  ///< The calling thread's own.
+  Pinned, ///< Host memory of the CUDA runtime, whose calls return a status.
+  Cuda    ///< Any memory that the CUDA runtime knows.
+};
+
+/// What a parameter means. An entry spells its parameters with these letters, and `-` for others.
+enum Param : char {
+  Dest = 'd',
+  Source = 's',
+  Bytes = 'n',   ///< In one row.
+  Rows = 'h',    ///< One if absent.
+  DestPitch = 'p',
+  SourcePitch = 'q',
+  FillValue = 'v',
+  Direction = 'k', ///< A cudaMemcpyKind.
+  Stream = 't',
+  Event = 'e',
+  AddressOut = 'o',
+  PitchOut = 'P',
+  Written = 'w' ///< Points to a handle, an integer or text that the function writes.
+};
+
+struct LibraryCall {
+  StringRef Names; ///< Separated by spaces. A final `*` matches any ending.
+  Role Does;
+  StringRef Params = "";
+  Space Memory = Space::Plain;
+
+  /// The operand of \p Call that has meaning \p P, or null.
+  Use *operand(CallBase &Call, Param P) const;
+  Value *get(CallBase &Call, Param P) const;
+
+  /// Whether the host may have waited for the device when the function returns.
+  bool blocksHost() const;
+};
+
+/// The entry for the function that \p I calls, even if the module defines it; or null.
+const LibraryCall *findLibraryCall(const Instruction &I);
+
+enum class CallKind {
+  Math,    ///< Has a MathRule.
+  Library, ///< Has a LibraryCall.
+  Pure,    ///< Has no rule, but computes its result from values alone.
+  Defined, ///< Has a body that can be differentiated.
+  Opaque   ///< May do anything with what it can reach.
+};
+
+CallKind classify(const CallBase &Call);
+
+} // namespace adpass

@@ -1,0 +1,285 @@
+// Each primal value belongs to one scope: the function, a trip of a loop, or a replay of one. Scopes
+// are settled from the inside out, since what an inner one needs, such as the address of its
+// arrays, becomes a demand on the scope around it.
+
+#include "storage/Storage.h"
+
+#include "prepare/Loops.h"
+#include "storage/Frames.h"
+#include "storage/Policy.h"
+#include "storage/Replay.h"
+#include "support/Operations.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace adpass {
+
+static cl::opt<cl::boolOrDefault>
+    ReplayLoops("adpass-replay-loops", cl::Hidden,
+                cl::desc("Replay loops from checkpoints where possible (default: on devices)"));
+
+Value *inductionAt(PHINode &Phi, const LoopPair &L, const BlockSet &InLoop, IRBuilderBase *B,
+                   Value *Trip) {
+  if (Phi.getParent() != L.Header)
+    return nullptr;
+  Instruction *Step =
+      inductionStep(Phi, *L.Latch, [&](const BasicBlock *BB) { return InLoop.contains(BB); });
+  if (!Step || !B)
+    return Step;
+  if (&Phi == L.Counter)
+    return Trip;
+  Value *Start = Phi.getIncomingValueForBlock(L.Preheader), *Amount = Step->getOperand(1);
+  if (auto *GEP = dyn_cast<GetElementPtrInst>(Step))
+    return B->CreateGEP(GEP->getSourceElementType(), Start,
+                        B->CreateMul(Trip, B->CreateSExtOrTrunc(Amount, Trip->getType())));
+  // Where the steps don't wrap, neither does their sum in the counter's width. Saying so lets an
+  // index be seen as affine.
+  Type *Wide = Step->hasNoSignedWrap() && Phi.getType()->getIntegerBitWidth() < 64 ? Trip->getType()
+                                                                                   : Phi.getType();
+  const bool Widened = Wide != Phi.getType();
+  Value *Distance = B->CreateMul(B->CreateZExtOrTrunc(Trip, Wide), B->CreateSExt(Amount, Wide));
+  Value *Sum = B->CreateBinOp(static_cast<Instruction::BinaryOps>(Step->getOpcode()),
+                              B->CreateSExt(Start, Wide), Distance);
+  return B->CreateTrunc(Sum, Phi.getType(), "", false, Widened);
+}
+
+Instruction *cloneForRerun(const Instruction &I) {
+  Instruction *Copy = I.clone();
+  Copy->setMetadata(LLVMContext::MD_alias_scope, nullptr);
+  Copy->setMetadata(LLVMContext::MD_noalias, nullptr);
+  return Copy;
+}
+
+namespace {
+struct Scope {
+  SmallVector<BasicBlock *> Blocks; ///< With those of inner loops.
+  LoopPair *Loop;                   ///< Null for the function.
+  bool InRegisters;                 ///< It runs once before each of its reverse sweeps.
+  std::vector<LoopPair> *Pairs;
+  std::vector<Scope> Inner = {};
+};
+
+class Planner {
+public:
+  explicit Planner(Sweeps &S) : S(S), B(S.Forward->getContext()) {}
+  void run();
+
+private:
+  void divide(Scope &Outer);
+  SmallVector<Value *> valuesOf(const Scope &Sc) const;
+  BasicBlock *hoist(BasicBlock *BB, const Scope &Sc) const;
+  void keepAlive(const Scope &Sc);
+  bool storeOrRecompute(const Scope &Sc);
+  bool settle(const Scope &Sc);
+
+  Sweeps &S;
+  IRBuilder<> B;
+  Runs Run;
+  DominatorTree DT;
+  LoopInfo LI;
+  std::deque<std::vector<LoopPair>> ReplayedPairs;
+};
+
+/// Brings the values of one scope back, where the reverse sweep uses them.
+class Restorer {
+public:
+  Restorer(const Scope &Sc, const Frame &Stored, const DenseSet<Value *> &Own, const DominatorTree &DT)
+      : Sc(Sc), Stored(Stored), Own(Own), DT(DT), InLoop(from_range, Sc.Blocks) {}
+
+  /// Blocks must be visited after those that dominate them.
+  Value *restore(IRBuilderBase &B, Value *Wanted);
+
+private:
+  Value *available(Value *V, const BasicBlock *BB) const;
+
+  const Scope &Sc;
+  const Frame &Stored;
+  const DenseSet<Value *> &Own;
+  const DominatorTree &DT;
+  const BlockSet InLoop;
+  DenseMap<Value *, std::pair<Value *, const BasicBlock *>> Latest;
+};
+} // namespace
+
+Value *Restorer::available(Value *V, const BasicBlock *BB) const {
+  if (!Own.contains(V))
+    return V;
+  const auto [Copy, Where] = Latest.lookup(V);
+  return Copy && DT.dominates(Where, BB) ? Copy : nullptr;
+}
+
+Value *Restorer::restore(IRBuilderBase &B, Value *Wanted) {
+  const BasicBlock *BB = B.GetInsertBlock();
+  // A chain of recomputations can be as long as the function, so it is walked without recursion.
+  SmallVector<Value *> Stack{Wanted};
+  while (!Stack.empty()) {
+    Value *V = Stack.back(), *Copy = available(V, BB);
+    if (Copy) {
+      Stack.pop_back();
+      continue;
+    }
+    Copy = Stored.load(B, V);
+    if (auto *Phi = dyn_cast<PHINode>(V); Phi && !Copy)
+      Copy = inductionAt(*Phi, *Sc.Loop, InLoop, &B, Sc.Loop->ReverseCounter);
+    if (!Copy) {
+      auto *I = cast<Instruction>(V);
+      const size_t Depth = Stack.size();
+      copy_if(I->operand_values(), std::back_inserter(Stack),
+              [&](Value *Operand) { return !available(Operand, BB); });
+      if (Stack.size() > Depth)
+        continue;
+      Instruction *Again = cloneForRerun(*I);
+      for (Use &Operand : Again->operands())
+        Operand.set(available(Operand, BB));
+      Again->insertBefore(B.GetInsertPoint());
+      Copy = Again;
+    }
+    Latest[V] = {Copy, BB};
+  }
+  return available(Wanted, BB);
+}
+
+/// Decides for each loop in \p Outer whether it is replayed or taped.
+void Planner::divide(Scope &Outer) {
+  const bool Replays = ReplayLoops == cl::BOU_UNSET ? isDevice(*S.Forward->getParent())
+                                                    : ReplayLoops == cl::BOU_TRUE;
+  for (LoopPair &L : *Outer.Pairs) {
+    if (std::optional<Replayed> R = Replays ? replay(L, S, Run) : std::nullopt)
+      Outer.Inner.push_back({R->Blocks, &L, true, &ReplayedPairs.emplace_back(R->Inner)});
+    else
+      Outer.Inner.push_back({L.Blocks, &L, false, &L.Inner});
+    divide(Outer.Inner.back());
+  }
+}
+
+SmallVector<Value *> Planner::valuesOf(const Scope &Sc) const {
+  BlockSet InInner;
+  for (const LoopPair &L : *Sc.Pairs)
+    InInner.insert_range(L.Blocks);
+  SmallVector<Value *> Values;
+  if (!Sc.Loop)
+    append_range(Values, make_pointer_range(S.Forward->args()));
+  for (BasicBlock *BB : Sc.Blocks)
+    if (!InInner.contains(BB))
+      append_range(Values, make_pointer_range(*BB));
+  return Values;
+}
+
+/// Steps out of the loops around \p BB in which the values of \p Sc don't change.
+BasicBlock *Planner::hoist(BasicBlock *BB, const Scope &Sc) const {
+  const Loop *Own = Sc.Loop ? LI.getLoopFor(Sc.Loop->Head) : nullptr;
+  for (const Loop *L; (L = LI.getLoopFor(BB)) && L != Own;)
+    BB = DT.getNode(L->getHeader())->getIDom()->getBlock();
+  return BB;
+}
+
+/// The reverse sweep only uses a value on paths that defined it, but dominance doesn't show that.
+void Planner::keepAlive(const Scope &Sc) {
+  for (Value *V : valuesOf(Sc)) {
+    auto *Def = dyn_cast<Instruction>(V);
+    SmallVector<Use *> Stranded;
+    for (Use &U : V->uses())
+      if (Def && Run.crosses(U) && !DT.dominates(Def, U))
+        Stranded.push_back(&U);
+    if (Stranded.empty())
+      continue;
+    B.SetInsertPoint(after(*Def));
+    Value *Variable = createLocal(B, V->getType());
+    B.CreateStore(V, Variable);
+    // Without this, the value of one replay would be kept for the next.
+    if (Sc.Loop)
+      new StoreInst(PoisonValue::get(V->getType()), Variable, Sc.Loop->Head->getFirstInsertionPt());
+    for (Use *U : Stranded) {
+      B.SetInsertPoint(Runs::blockOf(*U)->getFirstInsertionPt());
+      U->set(B.CreateLoad(V->getType(), Variable));
+    }
+  }
+}
+
+bool Planner::storeOrRecompute(const Scope &Sc) {
+  const SmallVector<Value *> Values = valuesOf(Sc);
+  const DenseSet<Value *> Own(from_range, Values);
+  const BlockSet InLoop(from_range, Sc.Blocks);
+  SmallVector<Value *> Demanded;
+  SmallVector<std::pair<BasicBlock *, Use *>> Uses;
+  for (Value *V : Values) {
+    for (Use &U : V->uses())
+      if (Run.crosses(U))
+        Uses.emplace_back(hoist(Runs::blockOf(U), Sc), &U);
+    if (!Uses.empty() && Uses.back().second->get() == V)
+      Demanded.push_back(V);
+  }
+  auto IsFree = [&](Value *V) {
+    auto *Phi = dyn_cast<PHINode>(V);
+    return !Own.contains(V) || (Phi && Sc.Loop && inductionAt(*Phi, *Sc.Loop, InLoop, nullptr, nullptr));
+  };
+  const SmallVector<Value *> Chosen = chooseStored(Demanded, IsFree, S.Forward->getDataLayout());
+  const Frame Stored(S, Sc.Loop, Chosen);
+
+  stable_sort(Uses, [&](const auto &X, const auto &Y) {
+    return DT.getNode(X.first)->getDFSNumIn() < DT.getNode(Y.first)->getDFSNumIn();
+  });
+  Restorer Restored(Sc, Stored, Own, DT);
+  B.ClearInsertionPoint();
+  for (auto [BB, U] : Uses) {
+    if (B.GetInsertBlock() != BB)
+      B.SetInsertPoint(BB->getFirstInsertionPt());
+    U->set(Restored.restore(B, U->get()));
+  }
+  return !Chosen.empty();
+}
+
+/// Returns whether \p Sc leaves anything on the tape.
+bool Planner::settle(const Scope &Sc) {
+  bool Taped = false;
+  for (const Scope &Inner : Sc.Inner)
+    Taped |= settle(Inner);
+  if (!Sc.InRegisters)
+    return storeOrRecompute(Sc) || Taped;
+  keepAlive(Sc);
+  if (Sc.Loop && Taped) {
+    B.SetInsertPoint(Sc.Loop->Head->getFirstInsertionPt());
+    Value *Mark = callRuntime(B, "tape_mark", S.ReverseTape, B.getPtrTy());
+    B.SetInsertPoint(Sc.Loop->Tail->getTerminator());
+    callRuntime(B, "tape_rewind", {S.ReverseTape, Mark});
+  }
+  return false;
+}
+
+/// Presents the code of a reverse sweep as its primal's, inlined into a function of its own.
+static void adoptLocations(Function &Reverse, const Function &Forward) {
+  attachSubprogram(Reverse, Reverse.getName(), Forward.getSubprogram()->getUnit());
+  LLVMContext &Ctx = Reverse.getContext();
+  DILocation *Call = DILocation::getDistinct(Ctx, 0, 0, Reverse.getSubprogram());
+  DenseMap<const MDNode *, MDNode *> Cache;
+  for (Instruction &I : instructions(Reverse)) {
+    I.setMetadata(LLVMContext::MD_loop, nullptr);
+    if (const DebugLoc &Loc = I.getDebugLoc())
+      I.setDebugLoc(DILocation::get(Ctx, Loc.getLine(), Loc.getCol(), Loc.getScope(),
+                                    DebugLoc::appendInlinedAt(Loc, Call, Ctx, Cache)));
+  }
+}
+
+void Planner::run() {
+  for (const BasicBlock *BB : S.ReverseBlocks)
+    Run.assign(BB, Runs::Reverse);
+  const BlockSet Reverse(from_range, S.ReverseBlocks);
+  Scope Whole{{}, nullptr, S.isRoot(), &S.Loops};
+  for (BasicBlock &BB : *S.Forward)
+    if (!Reverse.contains(&BB))
+      Whole.Blocks.push_back(&BB);
+  divide(Whole);
+  DT.recalculate(*S.Reverse);
+  DT.updateDFSNumbers();
+  LI.analyze(DT);
+  settle(Whole);
+  if (!S.isRoot())
+    adoptLocations(*S.Reverse, *S.Forward);
+}
+
+void planStorage(Sweeps &S) { Planner(S).run(); }
+
+} // namespace adpass

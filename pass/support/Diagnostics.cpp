@@ -1,0 +1,66 @@
+#include "support/Diagnostics.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+
+namespace adpass {
+
+static std::string quote(StringRef Symbol) { return "'" + demangle(Symbol) + "'"; }
+
+std::string quote(const Value &V) { return quote(V.getName()); }
+
+void attachSubprogram(Function &F, StringRef Name, DICompileUnit *Unit) {
+  LLVMContext &Ctx = F.getContext();
+  DIFile *File = Unit ? Unit->getFile() : nullptr;
+  auto *Type = DISubroutineType::get(Ctx, DINode::FlagZero, 0, MDTuple::get(Ctx, {}));
+  F.setSubprogram(DISubprogram::getDistinct(
+      Ctx, File, Name, "", File, 0, Type, 0, nullptr, 0, 0, DINode::FlagArtificial,
+      DISubprogram::SPFlagDefinition | DISubprogram::SPFlagLocalToUnit, Unit));
+}
+
+/// The location of \p At, then those of the calls that lead to it, innermost first.
+static SmallVector<const DILocation *> callChain(const Instruction *At) {
+  SmallVector<const DILocation *> Chain;
+  SmallPtrSet<const Function *, 8> Seen;
+  while (At) {
+    for (const DILocation *Loc = At->getDebugLoc(); Loc; Loc = Loc->getInlinedAt())
+      if (!Loc->getScope()->getSubprogram()->getName().starts_with("adpass."))
+        Chain.push_back(Loc);
+    const Function *F = At->getFunction();
+    Seen.insert(F);
+    At = nullptr;
+    for (const User *U : F->users())
+      if (const auto *Call = dyn_cast<CallBase>(U); Call && !Seen.contains(Call->getFunction()))
+        At = Call;
+  }
+  return Chain;
+}
+
+static void printPosition(raw_ostream &OS, const DILocation *Loc) {
+  if (Loc && Loc->getLine())
+    OS << " at " << Loc->getFilename() << ':' << Loc->getLine() << ':' << Loc->getColumn();
+}
+
+void Diagnostics::report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity) {
+  Failed |= Severity == DS_Error;
+  const SmallVector<const DILocation *> Chain = callChain(At);
+  const auto *Known = find_if(Chain, [](const DILocation *Loc) { return Loc->getLine(); });
+  const DebugLoc Where = Known != Chain.end() ? DebugLoc(*Known) : Request.getDebugLoc();
+
+  std::string Text;
+  raw_string_ostream OS(Text);
+  OS << "ADPass: " << Message;
+  for (const DILocation *Loc : Chain) {
+    const DISubprogram *SP = Loc->getScope()->getSubprogram();
+    OS << "\n  note: " << (Loc == Chain.front() ? "in " : "called from ")
+       << quote(SP->getLinkageName().empty() ? SP->getName() : SP->getLinkageName());
+    printPosition(OS, Loc);
+  }
+  OS << "\n  note: requested in " << quote(*Request.getFunction());
+  printPosition(OS, Request.getDebugLoc());
+  if (Reported.insert(Text).second)
+    Request.getContext().diagnose(
+        DiagnosticInfoUnsupported(*Request.getFunction(), Text, Where, Severity));
+}
+
+} // namespace adpass

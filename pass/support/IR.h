@@ -1,0 +1,70 @@
+// Small IR utilities that several stages share.
+#pragma once
+
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+namespace adpass {
+using namespace llvm;
+
+using BlockSet = SmallPtrSet<const BasicBlock *, 32>;
+
+inline bool isDevice(const Module &M) { return M.getTargetTriple().isNVPTX(); }
+
+/// A scalar within a value or within memory.
+struct Leaf {
+  uint64_t Offset;
+  Type *Ty;
+};
+
+/// The scalars that make up \p Ty, in address order.
+SmallVector<Leaf, 2> leaves(Type *Ty, const DataLayout &DL);
+
+/// The bytes that a value of \p Ty takes up. A long double includes its padding.
+uint64_t sizeOf(Type *Ty, const DataLayout &DL);
+
+inline Value *byteOffset(IRBuilderBase &B, Value *Ptr, uint64_t Offset) {
+  return Offset ? B.CreatePtrAdd(Ptr, B.getInt64(Offset)) : Ptr;
+}
+
+/// A number that divides the integer \p V, or zero if \p V is zero.
+uint64_t knownFactor(const Value *V);
+
+/// The function that \p Call names, even where its prototype differs from the call's.
+Function *calleeOf(const CallBase &Call);
+
+/// The first place where the result and the effects of \p I are available.
+BasicBlock::iterator after(Instruction &I);
+
+/// Creates a static alloca in the function that \p B is building.
+AllocaInst *createLocal(IRBuilderBase &B, Type *Ty, const Twine &Name = "");
+
+/// Computes the size of \p Local.
+Value *allocatedBytes(IRBuilderBase &B, AllocaInst &Local);
+
+/// The return instruction of a function that has at most one.
+ReturnInst *returnOf(Function &F);
+
+/// The blocks from which \p F can still return.
+BlockSet returningBlocks(Function &F);
+
+/// Creates an empty function like \p F that takes \p Extra after the old parameters.
+Function *extendSignature(Function &F, Type *Result, ArrayRef<Type *> Extra, const Twine &Name);
+
+/// Moves the body of \p From into \p To, whose parameters start with the same ones.
+void moveBody(Function &From, Function &To);
+
+/// Creates an empty private function that is compiled for the same target and flags as \p Model.
+Function *createFunctionLike(Function &Model, FunctionType *Ty, const Twine &Name);
+
+/// Inserts a call or an invoke, whichever \p Old is, before it. The caller erases \p Old.
+CallBase *createCallLike(CallBase &Old, Function *Callee, ArrayRef<Value *> Args);
+
+/// Erases functions that only refer to each other.
+void eraseFunctions(ArrayRef<Function *> Functions);
+
+/// Runs LLVM's function passes, named as for `opt -passes`, whatever the optimisation level.
+void runPasses(Function &F, StringRef Pipeline);
+
+} // namespace adpass

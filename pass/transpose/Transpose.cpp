@@ -1,0 +1,240 @@
+// Declares the sweeps, and turns each linear function into its forward sweep.
+
+#include "Interface.h"
+#include "support/Operations.h"
+#include "transpose/Mirror.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+namespace adpass {
+
+/// The steps of \p L in program order, since the map's own order differs from run to run.
+static SmallVector<std::pair<Instruction *, Step>, 0> stepsOf(const LinearFunction &L) {
+  SmallVector<std::pair<Instruction *, Step>, 0> Steps;
+  for (Instruction &I : instructions(L.F))
+    if (auto Found = L.Steps.find(&I); Found != L.Steps.end())
+      Steps.emplace_back(&I, Found->second);
+  return Steps;
+}
+
+/// Refuses the steps that forward mode can run but that have no transpose.
+static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
+  const BlockSet Returning = returningBlocks(*L.F);
+  for (const auto &[I, S] : stepsOf(L)) {
+    auto *Invoke = dyn_cast<InvokeInst>(I);
+    if (S.Kind == Step::Call && Invoke && Returning.contains(Invoke->getUnwindDest()))
+      Diags.error(*I, "reverse mode can't catch an exception from a recursive or very large "
+                      "function that handles active data; return an error instead");
+    if (S.Shared && !S.Bytes) {
+      Type *Ty = isa<StoreInst>(I) ? I->getOperand(0)->getType() : I->getType();
+      if (!Ty->isFloatTy() && !Ty->isDoubleTy())
+        Diags.error(*I, "a gradient that device threads share must be a float or a double");
+    }
+    if (!S.Bytes || !Returning.contains(I->getParent()))
+      continue;
+    const Layout &Contents = *S.Bytes->Contents;
+    if (S.Bytes->Ambiguous)
+      Diags.error(*I, "reverse mode needs to know which of the bytes that are copied here are "
+                      "floating-point numbers, and nothing tells; copy them in a typed loop, or "
+                      "compile with -g");
+    else if ((S.Kind == Step::Copy || Contents.hasPointers()) &&
+             (Contents.Conflict || Contents.Cuts || !S.Bytes->isDescribable()))
+      Diags.error(*I, "reverse mode can't copy memory that holds different types at different "
+                      "times, parts of numbers, or types other than float, double and long double; "
+                      "assign the members one by one");
+  }
+}
+
+static bool isFloat(const Type *Ty) { return Ty->isFloatingPointTy(); }
+
+static Sweeps declareSweeps(LinearFunction &L, bool IsRoot) {
+  LLVMContext &Ctx = L.F->getContext();
+  if (IsRoot) {
+    IRBuilder<> B(&L.F->getEntryBlock().front());
+    Value *Tape = createTape(B);
+    return {L.F, L.F, Tape, Tape};
+  }
+  Type *Ptr = PointerType::get(Ctx, 0);
+  SmallVector<Type *> Params{Ptr, Ptr}, Results;
+  if (L.PacksResult)
+    copy_if(drop_begin(L.F->getReturnType()->subtypes()), std::back_inserter(Params), isFloat);
+  copy_if(drop_begin(L.F->getFunctionType()->params(), L.NumPrimal), std::back_inserter(Results), isFloat);
+  Function *Reverse =
+      createFunctionLike(*L.F, FunctionType::get(StructType::get(Ctx, Results), Params, false),
+                         L.F->getName() + ".reverse");
+  Reverse->setDoesNotThrow();
+  BasicBlock::Create(Ctx, "entry", Reverse);
+  Function *Forward = extendSignature(*L.F, L.F->getReturnType(), {Ptr, Ptr}, L.F->getName() + ".forward");
+  moveBody(*L.F, *Forward);
+  L.F = Forward;
+  return {Forward, Reverse, Forward->getArg(Forward->arg_size() - 2), Reverse->getArg(0)};
+}
+
+namespace {
+class Transposer {
+public:
+  Transposer(LinearFunction &L, Sweeps &Out) : L(L), Out(Out), B(L.F->getContext()) {}
+
+  void callForwardSweep(CallBase &Call, const Sweeps &Callee, unsigned NumPrimal);
+  void postpone(StoreInst &Store);
+  void run();
+
+private:
+  void finishRoot(IRBuilderBase &End);
+  void returnAdjoints(IRBuilderBase &End, Adjoints &Adj);
+  void keepForReverse(AllocaInst &Shadow);
+  void removeStep(Instruction &I, const Step &S);
+
+  struct PostponedStore {
+    StoreInst *Store;
+    Value *Address, *Stored; ///< Variables. The address is null until the store is reached.
+  };
+
+  LinearFunction &L;
+  Sweeps &Out;
+  IRBuilder<> B;
+  DenseMap<Instruction *, ForwardCall> Calls;
+  SmallVector<PostponedStore> Postponed;
+};
+} // namespace
+
+void Transposer::callForwardSweep(CallBase &Call, const Sweeps &Callee, unsigned NumPrimal) {
+  B.SetInsertPoint(after(Call));
+  Value *Frame = createLocal(B, B.getPtrTy());
+  SmallVector<Value *> Args(Call.args());
+  Args.append({Out.ForwardTape, Frame});
+  CallBase *Forward = createCallLike(Call, Callee.Forward, Args);
+  Calls[Forward] = {Callee.Reverse, NumPrimal, B.CreateLoad(B.getPtrTy(), Frame, "frame")};
+  L.Steps.erase(&Call);
+  L.Steps[Forward] = {Step::Call};
+  Call.replaceAllUsesWith(Forward);
+  Call.eraseFromParent();
+}
+
+/// The reverse sweep can then read again whatever the store might have overwritten.
+void Transposer::postpone(StoreInst &Store) {
+  B.SetInsertPoint(&Store);
+  AllocaInst *Address = createLocal(B, Store.getPointerOperandType());
+  new StoreInst(Constant::getNullValue(Address->getAllocatedType()), Address, after(*Address));
+  Value *Stored = createLocal(B, Store.getValueOperand()->getType());
+  B.CreateStore(Store.getPointerOperand(), Address);
+  B.CreateStore(Store.getValueOperand(), Stored);
+  Store.removeFromParent();
+  Postponed.push_back({&Store, Address, Stored});
+}
+
+void Transposer::finishRoot(IRBuilderBase &End) {
+  Instruction *Return = End.CreateRetVoid();
+  for (auto [Store, Address, Stored] : Postponed) {
+    B.SetInsertPoint(Return);
+    Store->setOperand(0, B.CreateLoad(Store->getValueOperand()->getType(), Stored));
+    Store->setOperand(1, B.CreateLoad(Store->getPointerOperandType(), Address));
+    Instruction *Then = SplitBlockAndInsertIfThen(B.CreateIsNotNull(Store->getOperand(1)), Return, false);
+    Store->insertBefore(Then->getIterator());
+    Store->setAAMetadata(AAMDNodes());
+    Out.ReverseBlocks.append({Then->getParent(), Return->getParent()});
+  }
+}
+
+void Transposer::returnAdjoints(IRBuilderBase &End, Adjoints &Adj) {
+  Value *Results = PoisonValue::get(Out.Reverse->getReturnType());
+  unsigned Next = 0;
+  for (Argument &Arg : drop_begin(Out.Forward->args(), L.NumPrimal))
+    if (isFloat(Arg.getType()))
+      Results = End.CreateInsertValue(Results, Adj.take(&Arg), Next++);
+  End.CreateRet(Results);
+}
+
+/// Moves a shadow variable to the tape, unless the stack holds it until the reverse sweep.
+void Transposer::keepForReverse(AllocaInst &Shadow) {
+  Shadow.setMetadata("adpass.shadow", MDNode::get(B.getContext(), {}));
+  if (Out.isRoot() && Shadow.isStaticAlloca())
+    return;
+  const uint64_t Slack = Shadow.getAlign() > runtime::TapeAlignment ? Shadow.getAlign().value() - 1 : 0;
+  Value *Memory = createReserve(B, Out.ForwardTape, B.getInt64(1),
+                                B.CreateAdd(allocatedBytes(B, Shadow), B.getInt64(Slack)));
+  if (Slack)
+    Memory = B.CreateIntrinsic(Intrinsic::ptrmask, {B.getPtrTy(), B.getInt64Ty()},
+                               {byteOffset(B, Memory, Slack), B.getInt64(~Slack)});
+  Shadow.replaceAllUsesWith(Memory);
+  Shadow.eraseFromParent();
+}
+
+void Transposer::removeStep(Instruction &I, const Step &S) {
+  B.SetInsertPoint(&I);
+  switch (S.Kind) {
+  case Step::Call:
+  case Step::Pack:
+  case Step::Order:
+    return;
+  case Step::Local:
+    return keepForReverse(cast<AllocaInst>(I));
+  case Step::Copy:
+    if (S.Bytes->Contents->hasPointers())
+      S.Bytes->call(B, "copy_pointers");
+    break;
+  case Step::Release:
+    if (findLibraryCall(I)->blocksHost())
+      callRuntime(B, "cuda_wait_as_free", cast<CallBase>(I).getArgOperand(0));
+    createDefer(B, Out.ForwardTape, cast<CallBase>(I));
+    break;
+  default:
+    break;
+  }
+  // A tangent that is still passed or returned is ignored; a status is that of success.
+  if (!I.use_empty())
+    I.replaceAllUsesWith(Constant::getNullValue(I.getType()));
+  I.eraseFromParent();
+}
+
+void Transposer::run() {
+  const auto Steps = stepsOf(L);
+  ReturnInst *Return = returnOf(*L.F);
+  BasicBlock *First = mirror(L, Out, Calls, [&](IRBuilderBase &End, Adjoints &Adj) {
+    Out.isRoot() ? finishRoot(End) : returnAdjoints(End, Adj);
+  });
+  if (!Out.isRoot()) {
+    B.SetInsertPoint(Out.ReverseBlocks.emplace_back(&Out.Reverse->getEntryBlock()));
+    First ? static_cast<Instruction *>(B.CreateBr(First)) : B.CreateUnreachable();
+  } else if (First) {
+    ReplaceInstWithInst(Return, BranchInst::Create(First));
+  }
+  for (const auto &[I, S] : Steps)
+    removeStep(*I, S);
+}
+
+std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear,
+                              ArrayRef<StoreInst *> Postponed, Diagnostics &Diags) {
+  for (const LinearFunction &L : Linear)
+    checkSteps(L, Diags);
+  std::vector<Sweeps> All;
+  if (Diags.failed())
+    return All;
+
+  MapVector<Function *, unsigned> Index;
+  for (auto [I, L] : enumerate(Linear)) {
+    Function *Old = L.F;
+    All.push_back(declareSweeps(L, I == 0));
+    if (I) {
+      Index[Old] = I;
+      *find(P.Functions, Old) = All[I].Forward;
+      P.Functions.push_back(All[I].Reverse);
+    }
+  }
+  for (auto [L, Out] : zip(Linear, All)) {
+    Transposer T(L, Out);
+    for (const auto &[I, S] : stepsOf(L))
+      if (S.Kind == Step::Call) {
+        const unsigned Callee = Index.lookup(calleeOf(cast<CallBase>(*I)));
+        T.callForwardSweep(cast<CallBase>(*I), All[Callee], Linear[Callee].NumPrimal);
+      }
+    if (Out.isRoot() && returnOf(*L.F))
+      for (StoreInst *Store : Postponed)
+        T.postpone(*Store);
+    T.run();
+  }
+  eraseFunctions(to_vector(Index.keys()));
+  return All;
+}
+
+} // namespace adpass

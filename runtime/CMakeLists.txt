@@ -1,0 +1,47 @@
+# The runtime is compiled to bitcode, once for the host and once for NVPTX, and embedded in the
+# plugin. Clang alone does that: no CUDA toolkit is needed.
+
+set(common common/Checkpoint.cpp common/Copy.cpp common/Digamma.cpp common/Shadow.cpp
+           common/Tape.cpp)
+set(flags -std=c++17 -O2 -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize -fno-unroll-loops
+          -fno-slp-vectorize -Wall -Wextra "-I${CMAKE_CURRENT_SOURCE_DIR}")
+set(nvptx --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx70 -nogpulib -ffreestanding
+          -fbuiltin -fconvergent-functions)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+
+function(compile output source)
+  cmake_path(ABSOLUTE_PATH source)
+  add_custom_command(OUTPUT ${output} DEPENDS "${source}" ${headers} VERBATIM
+                     COMMAND "${ADPASS_CLANG}" ${flags} ${ARGN} "${source}" -o ${output})
+endfunction()
+
+function(embed name input)
+  set(script "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
+  add_custom_command(OUTPUT ${name}.cpp DEPENDS ${input} "${script}" VERBATIM
+                     COMMAND "${CMAKE_COMMAND}" -DINPUT=${input} -DOUTPUT=${name}.cpp -DNAME=${name}
+                             -P "${script}")
+endfunction()
+
+function(add_runtime name)
+  cmake_parse_arguments(arg "" "" "SOURCES;FLAGS" ${ARGN})
+  set(parts "")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(GET source STEM stem)
+    compile(${name}-${stem}.bc "${source}" -c -emit-llvm ${arg_FLAGS})
+    list(APPEND parts "${CMAKE_CURRENT_BINARY_DIR}/${name}-${stem}.bc")
+  endforeach()
+  add_custom_command(OUTPUT ${name}.bc DEPENDS ${parts} VERBATIM
+                     COMMAND "${LLVM_TOOLS_BINARY_DIR}/llvm-link" ${parts} -o ${name}.bc)
+  embed(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.bc")
+endfunction()
+
+compile(AddKernel.ptx device/AddKernel.cpp -S ${nvptx})
+embed(AddKernelPTX "${CMAKE_CURRENT_BINARY_DIR}/AddKernel.ptx")
+add_runtime(HostRuntime FLAGS -fPIC
+            SOURCES ${common} host/Platform.cpp host/Streams.cpp host/Transfers.cpp
+                    "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
+add_runtime(DeviceRuntime FLAGS ${nvptx} SOURCES ${common} device/Accumulate.cpp device/Platform.cpp)
+
+add_library(ADPassRuntime OBJECT HostRuntime.cpp DeviceRuntime.cpp)
+set_target_properties(ADPassRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                               CXX_VISIBILITY_PRESET hidden)

@@ -1,0 +1,46 @@
+// The data that generated code shares with the runtime. Both the plugin and the runtime include it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace adpass::runtime {
+
+/// Room for a Tape, which generated code keeps on its stack.
+constexpr size_t TapeBytes = 64;
+/// Every piece of a tape is aligned to this.
+constexpr size_t TapeAlignment = 16;
+
+enum class Scalar : uint64_t { Pointer, Float, Double, LongDouble };
+
+/// Adjacent scalars of one kind.
+struct Run {
+  uint64_t Offset, Count;
+  Scalar Kind;
+};
+
+/// Where the floats and pointers lie in a row of bytes. NumRuns runs follow it, in address order.
+/// Those at or after Prefix repeat every Period bytes.
+struct Layout {
+  uint64_t Prefix, Period, NumRuns;
+};
+
+/// The shadow side of a copy or fill by the CUDA runtime. All its members are 64 bits wide.
+struct Transfer {
+  const Layout *Contents;
+  char *Dest, *Source;
+  uint64_t Bytes, Rows, DestPitch, SourcePitch;
+  uint64_t Direction; ///< A cudaMemcpyKind.
+  void *Stream;
+  uint64_t Async;
+};
+
+constexpr uint64_t HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3, AnyDirection = 4;
+
+/// The start of a call that waits for its tape to be closed. Its arguments follow.
+struct Deferred {
+  Deferred *Next;
+  void (*Call)(Deferred *);
+};
+
+} // namespace adpass::runtime

@@ -1,0 +1,173 @@
+// Additions to shadows that threads share, at each level: thread, warp and block.
+//
+// Any of these may run under divergence, so they work among whichever lanes arrive together. A null
+// address means that a lane has nothing to add.
+
+#include "common/Platform.h"
+
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
+
+namespace {
+
+constexpr unsigned WholeWarp = ~0U, LastLane = 31;
+
+template <class T> using InGlobal = __attribute__((address_space(1))) T;
+
+/// What is owed to an address, by a thread or by a block.
+template <class T> struct Owed {
+  T *Address;
+  T Sum;
+};
+
+ALWAYS_INLINE unsigned lane() { return __nvvm_read_ptx_sreg_laneid(); }
+
+/// Moves a value of one or two words between lanes.
+template <class T, class Shuffle> ALWAYS_INLINE T shuffle(T Value, Shuffle Move) {
+  int Words[sizeof(T) / 4];
+  __builtin_memcpy(Words, &Value, sizeof(T));
+  for (int &Word : Words)
+    Word = Move(Word);
+  __builtin_memcpy(&Value, Words, sizeof(T));
+  return Value;
+}
+
+template <class T> ALWAYS_INLINE T fromLane(unsigned Lanes, T Value, int Lane) {
+  return shuffle(Value, [=](int Word) { return __nvvm_shfl_sync_idx_i32(Lanes, Word, Lane, LastLane); });
+}
+
+template <class T> ALWAYS_INLINE T sumOver(unsigned Lanes, T Value) {
+  if (Lanes == WholeWarp) {
+#pragma unroll
+    for (int Bit = 16; Bit; Bit /= 2)
+      Value += shuffle(Value, [=](int Word) { return __nvvm_shfl_sync_bfly_i32(WholeWarp, Word, Bit, LastLane); });
+    return Value;
+  }
+  T Sum = 0;
+#pragma nounroll
+  for (unsigned Rest = Lanes; Rest; Rest &= Rest - 1)
+    Sum += fromLane(Lanes, Value, __builtin_ctz(Rest));
+  return Sum;
+}
+
+/// An atomic on local memory is illegal, and not needed.
+template <class T> ALWAYS_INLINE void add(T *Address, T Amount) {
+  if (__builtin_expect(__nvvm_isspacep_local(Address), false))
+    *Address += Amount;
+  else if (__builtin_expect(__nvvm_isspacep_shared(Address), false))
+    __scoped_atomic_fetch_add((__attribute__((address_space(3))) T *)Address, Amount,
+                              __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+  else
+    __scoped_atomic_fetch_add((InGlobal<T> *)Address, Amount, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+}
+
+template <class T> ALWAYS_INLINE T take(T *Address) {
+  T Zero = 0, Old;
+  if (__nvvm_isspacep_local(Address)) {
+    Old = *Address;
+    *Address = Zero;
+  } else {
+    __scoped_atomic_exchange(Address, &Zero, &Old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  }
+  return Old;
+}
+
+/// Sums over the lanes that share the first lane's address, and gives that to \p Deliver in one of
+/// them. The others add for themselves.
+template <class T, class Sink> ALWAYS_INLINE void combine(T *Address, T Amount, Sink Deliver) {
+  const unsigned Lanes = __nvvm_activemask();
+  // The same local address is a different place in each thread.
+  const bool Shareable = Address && !__nvvm_isspacep_local(Address);
+  bool Joined = false;
+  if (const unsigned Candidates = __nvvm_vote_ballot_sync(Lanes, Shareable)) {
+    const unsigned Leader = __builtin_ctz(Candidates);
+    Joined = Address == fromLane(Lanes, Address, Leader);
+    const T Sum = sumOver(Lanes, Joined ? Amount : T(0));
+    if (lane() == Leader)
+      Deliver(Sum);
+  }
+  if (Address && !Joined)
+    add(Address, Amount);
+  // A lane that goes on to read the shadow must find its own part there.
+  __nvvm_bar_warp_sync(Lanes);
+}
+
+template <class T> ALWAYS_INLINE void warpAdd(T *Address, T Amount) {
+  combine(Address, Amount, [=](T Sum) { add(Address, Sum); });
+}
+
+template <class T> __attribute__((noinline, cold)) void evictUniform(T *Address, T Amount) {
+  warpAdd(Address, Amount);
+}
+
+template <class T> ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, T Amount, bool Uniform) {
+  if (Address != Held->Address) {
+    if (!Address)
+      return;
+    // A variable of the thread is read without asking what is held.
+    if (__nvvm_isspacep_local(Address))
+      return add(Address, Amount);
+    if (Held->Address)
+      Uniform ? evictUniform(Held->Address, Held->Sum) : add(Held->Address, Held->Sum);
+    *Held = {Address, 0};
+  }
+  Held->Sum += Amount;
+}
+
+template <class T> ALWAYS_INLINE T claim(Owed<T> *Held, T *Address) {
+  const T Sum = Held->Sum;
+  Held->Sum = Held->Address == Address ? 0 : Sum;
+  return Held->Address == Address ? Sum : 0;
+}
+
+/// The first warp to arrive decides which address the block's sum is for.
+template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Block, T *Address, T Amount) {
+  combine(Address, Amount, [=](T Sum) {
+    T *Owner = nullptr;
+    __scoped_atomic_compare_exchange_n(&Block->Address, &Owner, Address, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+    if (!Owner || Owner == Address)
+      __scoped_atomic_fetch_add(&Block->Sum, Sum, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+    else
+      add(Address, Sum);
+  });
+}
+
+template <class T> ALWAYS_INLINE void blockFlush(volatile Owed<T> *Block, bool IsLast) {
+  if (T *Address = IsLast ? Block->Address : nullptr)
+    add(Address, T(Block->Sum));
+}
+
+} // namespace
+
+ADPASS_INLINE void __adpass_block_begin(uint64_t *Block, size_t Bytes) {
+  if (!(__nvvm_read_ptx_sreg_tid_x() | __nvvm_read_ptx_sreg_tid_y() | __nvvm_read_ptx_sreg_tid_z()))
+    __builtin_memset(__builtin_assume_aligned(Block, 16), 0, Bytes);
+  __syncthreads();
+}
+
+/// Counts the calling threads as finished. Returns true in one thread, once all of the block are.
+ADPASS_INLINE int __adpass_block_arrive(unsigned *Finished) {
+  const unsigned Lanes = __nvvm_activemask(), Count = __builtin_popcount(Lanes);
+  __nvvm_bar_warp_sync(Lanes);
+  if (lane() != static_cast<unsigned>(__builtin_ctz(Lanes)))
+    return false;
+  const unsigned Threads =
+      __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() * __nvvm_read_ptx_sreg_ntid_z();
+  return __scoped_atomic_add_fetch(Finished, Count, __ATOMIC_ACQ_REL, __MEMORY_SCOPE_WRKGRP) == Threads;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
+#define DEFINE_FOR(T)                                                                              \
+  ADPASS_INLINE void __adpass_shadow_add_##T(T *Address, T Amount) { add(Address, Amount); }       \
+  ADPASS_INLINE T __adpass_shadow_take_##T(T *Address) { return take(Address); }                   \
+  ADPASS_INLINE void __adpass_shadow_warp_add_##T(T *Address, T Amount) { warpAdd(Address, Amount); } \
+  ADPASS_INLINE void __adpass_shadow_request_add_##T(T *Address, T Amount) { warpAdd(Address, Amount); } \
+  ADPASS_INLINE void __adpass_shadow_thread_add_##T(T *Address, T Amount) { if (Address) add(Address, Amount); } \
+  ADPASS_INLINE void __adpass_shadow_hold_##T(Owed<T> *Held, T *Address, T Amount, int Uniform) { hold(Held, Address, Amount, Uniform); } \
+  ADPASS_INLINE T __adpass_shadow_claim_##T(Owed<T> *Held, T *Address) { return claim(Held, Address); } \
+  ADPASS_INLINE void __adpass_shadow_block_add_##T(Owed<T> *Block, T *Address, T Amount) { blockAdd(Block, Address, Amount); } \
+  ADPASS_INLINE void __adpass_shadow_block_flush_##T(Owed<T> *Block, int IsLast) { blockFlush(Block, IsLast); }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_FOR(float)
+DEFINE_FOR(double)

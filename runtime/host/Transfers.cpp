@@ -1,0 +1,239 @@
+// Shadow work on memory that the CUDA runtime manages.
+//
+// The transpose of a copy adds the destination's shadow to the source's, and clears it. Where the
+// source is on the device a kernel adds, on the copy's own stream. Otherwise, or where no kernel can
+// be loaded, the device's side is staged through the host. Work that touches memory which the host
+// can see is waited for at once, since host code may be next in the reverse sweep.
+
+#include "common/Copy.h"
+#include "device/AddKernel.h"
+#include "host/Cuda.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+namespace adpass {
+extern const unsigned char AddKernelPTX[];
+} // namespace adpass
+
+namespace adpass::runtime {
+
+namespace {
+/// One side of a transfer.
+struct Rows {
+  Rows(const Transfer &T, char *Data, size_t Pitch, uint64_t CrossingToHere)
+      : T(T), Data(Data), Pitch(Pitch) {
+    OnDevice = T.Direction == DeviceToDevice || T.Direction == CrossingToHere;
+    HostSees = !OnDevice;
+    if (cudaPointerGetAttributes) {
+      PointerAttributes Found{};
+      CHECKED(cudaPointerGetAttributes, &Found, Data);
+      OnDevice = Found.Type == DeviceMemory || Found.Type == ManagedMemory;
+      HostSees = Found.Type != DeviceMemory;
+    }
+  }
+
+  const Transfer &T;
+  char *Data;
+  size_t Pitch;
+  bool OnDevice, HostSees;
+};
+
+/// Rows that the host can work on: the rows themselves, or a copy of them.
+class Staged {
+public:
+  explicit Staged(const Rows &R) : R(R), Data(R.Data), Pitch(R.Pitch) {
+    if (!R.OnDevice)
+      return;
+    Pitch = R.T.Bytes;
+    Data = static_cast<char *>(malloc(R.T.Rows * Pitch));
+    if (!Data)
+      __adpass_fail("out of memory for a copy of a device shadow");
+    copy(Data, Pitch, R.Data, R.Pitch, DeviceToHost);
+  }
+  Staged(const Staged &) = delete;
+  ~Staged() {
+    if (R.OnDevice)
+      free(Data);
+  }
+
+  char *row(size_t I) const { return Data + I * Pitch; }
+  void writeBack() const {
+    if (!R.OnDevice)
+      return;
+    copy(R.Data, R.Pitch, Data, Pitch, HostToDevice);
+    synchronise(nullptr);
+  }
+
+private:
+  void copy(char *To, size_t ToPitch, const char *From, size_t FromPitch, int Kind) const {
+    if (R.T.Rows == 1)
+      CHECKED(cudaMemcpy, To, From, R.T.Bytes, Kind);
+    else
+      CHECKED(cudaMemcpy2D, To, ToPitch, From, FromPitch, R.T.Bytes, R.T.Rows, Kind);
+  }
+
+  const Rows &R;
+  char *Data;
+  size_t Pitch;
+};
+} // namespace
+
+static Rows destOf(const Transfer &T) { return {T, T.Dest, T.DestPitch, HostToDevice}; }
+static Rows sourceOf(const Transfer &T) { return {T, T.Source, T.SourcePitch, DeviceToHost}; }
+static bool isEmpty(const Transfer &T) { return !T.Bytes || !T.Rows; }
+
+/// Whether the layout has only what the kernel can add, and so only what a fill may clear.
+static bool isPlain(const Layout *L) {
+  for (const Run &R : Runs{L})
+    if (R.Kind != Scalar::Float && R.Kind != Scalar::Double)
+      return false;
+  return true;
+}
+
+using RowFunction = void(const Layout *, char *Dest, char *Source, size_t Bytes);
+
+static void applyOnHost(RowFunction *Apply, const Rows &Dest, const Rows &Source, bool WritesSource) {
+  const Transfer &T = Dest.T;
+  synchronise(T.Stream);
+  const Staged To(Dest), From(Source);
+  for (size_t I = 0; I < T.Rows; ++I)
+    Apply(T.Contents, To.row(I), From.row(I), T.Bytes);
+  To.writeBack();
+  if (WritesSource)
+    From.writeBack();
+}
+
+static void clear(const Rows &R) {
+  const Transfer &T = R.T;
+  if (!R.OnDevice) {
+    synchronise(T.Stream);
+    for (size_t I = 0; I < T.Rows; ++I)
+      memset(R.Data + I * R.Pitch, 0, T.Bytes);
+  } else if (T.Rows > 1) {
+    CHECKED(cudaMemset2DAsync, R.Data, R.Pitch, 0, T.Bytes, T.Rows, T.Stream);
+  } else if (T.Async || T.Stream) {
+    CHECKED(cudaMemsetAsync, R.Data, 0, T.Bytes, T.Stream);
+  } else {
+    CHECKED(cudaMemset, R.Data, 0, T.Bytes);
+  }
+}
+
+/// The runtime's kernel, or null if it can't be loaded.
+static void *addKernel() {
+  static pthread_once_t Once = PTHREAD_ONCE_INIT;
+  static void *Kernel;
+  pthread_once(&Once, [] {
+    void *Library = nullptr;
+    if (cudaLibraryLoadData && cudaLibraryGetKernel &&
+        (cudaLibraryLoadData(&Library, AddKernelPTX, nullptr, nullptr, 0, nullptr, nullptr, 0) ||
+         cudaLibraryGetKernel(&Kernel, Library, "__adpass_add"))) {
+      Kernel = nullptr;
+      cudaGetLastError();
+    }
+  });
+  return Kernel;
+}
+
+static void addOnDevice(const Rows &Dest, const Rows &Source) {
+  constexpr uint64_t Threads = 256, MostBlocks = 1 << 16;
+  const Transfer &T = Dest.T;
+  const Layout &L = *T.Contents;
+  AddJob Job{Source.Data, Dest.Data, Source.Pitch, Dest.Pitch, T.Rows, T.Bytes, 1, L.Period, {}};
+  void *Uploaded = nullptr;
+  if (!Dest.OnDevice) {
+    CHECKED(cudaMallocAsync, &Uploaded, T.Rows * T.Bytes, T.Stream);
+    if (T.Rows == 1)
+      CHECKED(cudaMemcpyAsync, Uploaded, Dest.Data, T.Bytes, HostToDevice, T.Stream);
+    else
+      CHECKED(cudaMemcpy2DAsync, Uploaded, T.Bytes, Dest.Data, Dest.Pitch, T.Bytes, T.Rows,
+              HostToDevice, T.Stream);
+    Job.From = static_cast<char *>(Uploaded);
+    Job.FromPitch = T.Bytes;
+  }
+  for (const Run &R : Runs{&L}) {
+    Job.First = R;
+    Job.Rounds = R.Offset < L.Prefix ? 1 : T.Bytes / L.Period + 1;
+    const uint64_t Blocks = T.Rows * Job.Rounds * R.Count / Threads + 1;
+    const Dim3 Grid{static_cast<unsigned>(Blocks < MostBlocks ? Blocks : MostBlocks), 1, 1};
+    void *Args[] = {&Job};
+    CHECKED(cudaLaunchKernel, addKernel(), Grid, Dim3{Threads, 1, 1}, Args, 0, T.Stream);
+  }
+  if (Uploaded)
+    CHECKED(cudaFreeAsync, Uploaded, T.Stream);
+}
+
+/// Orders the adjoint that was just put on a stream before what follows in the reverse sweep.
+static void conclude(const Transfer &T, Tape *On, bool HostSees) {
+  if (HostSees)
+    synchronise(T.Stream);
+  else
+    notePending(On, T.Stream);
+}
+
+ADPASS_API void __adpass_cuda_copy_adjoint(const Transfer *T, Tape *On) {
+  if (isEmpty(*T))
+    return;
+  const Rows Dest = destOf(*T), Source = sourceOf(*T);
+  const bool ByKernel = Source.OnDevice && isPlain(T->Contents) && addKernel();
+  // Only atomic additions may overlap with those of other streams.
+  if (!T->Async || Source.HostSees || !ByKernel)
+    __adpass_cuda_settle(On);
+  if (!ByKernel)
+    return applyOnHost(__adpass_copy_adjoint, Dest, Source, true);
+  addOnDevice(Dest, Source);
+  clear(Dest);
+  conclude(*T, On, Dest.HostSees || Source.HostSees);
+}
+
+ADPASS_API void __adpass_cuda_zero_adjoint(const Transfer *T, Tape *On) {
+  if (isEmpty(*T))
+    return;
+  const Rows Dest = destOf(*T);
+  if (!T->Async)
+    __adpass_cuda_settle(On);
+  if (!isPlain(T->Contents))
+    return applyOnHost(__adpass_zero_adjoint, Dest, Dest, false);
+  clear(Dest);
+  conclude(*T, On, Dest.HostSees);
+}
+
+/// Clears the tangents where a constant was copied to.
+ADPASS_API void __adpass_cuda_zero(const Transfer *T) {
+  if (isEmpty(*T))
+    return;
+  clear(destOf(*T));
+  if (!T->Async)
+    synchronise(T->Stream);
+}
+
+ADPASS_API void __adpass_cuda_copy_pointers(const Transfer *T) {
+  if (!isEmpty(*T))
+    applyOnHost(__adpass_copy_pointers, destOf(*T), sourceOf(*T), false);
+}
+
+/// The source is the primal's destination here, so it lies where the destination does.
+ADPASS_API void __adpass_cuda_adopt_pointers(const Transfer *T) {
+  if (!isEmpty(*T))
+    applyOnHost(__adpass_copy_pointers, destOf(*T), {*T, T->Source, T->DestPitch, HostToDevice}, false);
+}
+
+/// Clears a new allocation. One that isn't ordered by a stream may be used on any, so it is awaited.
+ADPASS_API void __adpass_cuda_clear_shadow(char *Shadow, size_t Bytes, void *Stream, int Async) {
+  if (!Bytes)
+    return;
+  if (Async)
+    return CHECKED(cudaMemsetAsync, Shadow, 0, Bytes, Stream);
+  CHECKED(cudaMemset, Shadow, 0, Bytes);
+  synchronise(nullptr);
+}
+
+/// The pitch of an allocation and its shadow, or zero if they have no width.
+ADPASS_API size_t __adpass_cuda_common_pitch(const size_t *Primal, const size_t *Shadow, size_t Width) {
+  if (Width && *Primal != *Shadow)
+    __adpass_fail("cudaMallocPitch gave a shadow another pitch than its primal");
+  return Width ? *Primal : 0;
+}
+
+} // namespace adpass::runtime
