@@ -5,7 +5,7 @@ add_library(ADPass MODULE
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
   prepare/Loops.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp
-  analyse/PointsTo.cpp analyse/Types.cpp analyse/Uniformity.cpp
+  analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
   linearise/Calls.cpp linearise/Lineariser.cpp linearise/Memory.cpp linearise/Region.cpp
   linearise/Values.cpp
   transpose/Adjoints.cpp transpose/Mirror.cpp transpose/Transpose.cpp

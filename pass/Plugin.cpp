@@ -1,6 +1,7 @@
 // Takes each request of a module through the stages, and registers that as a pass.
 
 #include "analyse/Overwrites.h"
+#include "analyse/Print.h"
 #include "lower/Lower.h"
 #include "storage/Storage.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -11,12 +12,16 @@ namespace adpass {
 
 static cl::list<std::string>
     PrintAfter("adpass-print-after", cl::CommaSeparated, cl::value_desc("stages"),
-               cl::desc("Print each derivative after prepare, linearise, transpose or storage"));
+               cl::desc("Print each derivative after these stages: prepare, analyse, "
+ "linearise, transpose, storage"));
 
-static void print(StringRef Stage, const Program &P) {
-  if (is_contained(PrintAfter, Stage))
-    for (const Function *F : P.Functions)
-      errs() << "; ADPass: after " << Stage << '\n' << *F;
+static void print(StringRef Stage, const Program &P, const Activity *Active = nullptr) {
+  if (!is_contained(PrintAfter, Stage))
+    return;
+  for (const Function *F : P.Functions) {
+    errs() << "; ADPass: after " << Stage << '\n';
+    Active ? printAnalyses(errs(), *F, *Active) : F->print(errs());
+  }
 }
 
 /// Turns the functions of \p P into its derivative, unless it reports an error.
@@ -25,6 +30,7 @@ static void differentiate(Program &P, Mode Direction, Diagnostics &Diags) {
   const Types Contents(P, Pointers);
   const Activity Active(P, Pointers, Contents);
   const Overwrites Order = analyseOverwrites(P, Active);
+  print("analyse", P, &Active);
 
   SmallVector<LinearFunction, 0> Linear = linearise(P, Active, Diags);
   for (Instruction *Store : Order.Unneeded)

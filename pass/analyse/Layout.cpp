@@ -128,6 +128,13 @@ Layout resolveLayout(ArrayRef<SmallVector<Fact>> Views, uint64_t Size, const Dat
     for (auto [Merged, B] : zip(Window, Own))
       overlay(Merged, {B.Ty, 0, B.Index, B.Conflict});
   }
+  // A prefix that only repeats the period says nothing.
+  auto Same = [](const Byte &A, const Byte &B) {
+    return A.Ty == B.Ty && A.Index == B.Index && A.Conflict == B.Conflict;
+  };
+  for (; L.Period && L.Prefix; L.Prefix -= Period, Window.truncate(L.Prefix + Period))
+    if (!std::equal(Window.end() - Period, Window.end(), Window.end() - 2 * Period, Same))
+      break;
   collectRuns(Window, DL, L);
   simplifyArray(L, DL);
   return L;

@@ -25,7 +25,7 @@ bool Offsets::contains(Offsets Other) const {
   return Other.Stride % Stride == 0 && std::abs(Base - Other.Base) % Stride == 0;
 }
 
-int64_t Offsets::first() const { return Stride ? mod(Base, Stride) : Base; }
+int64_t Offsets::first() const { return Stride ? mod(Base, static_cast<int64_t>(Stride)) : Base; }
 
 bool adjustsAddress(const Instruction &I) {
   if (const auto *II = dyn_cast<IntrinsicInst>(&I))

@@ -31,7 +31,8 @@ static Type *elementOf(Type *Ty) {
 
 static Offsets exactly(uint64_t Offset) { return {static_cast<int64_t>(Offset), 0}; }
 
-bool Types::add(Evidence &E, const Fact &F) {
+/// Adds \p F unless a fact of rank \p Enough already says as much.
+bool Types::add(Evidence &E, const Fact &F, uint64_t Enough) {
   const int64_t Size = sizeOf(F.Ty, DL);
   for (const Fact &Old : E.Facts) {
     if (Old.Ty != F.Ty || (Old.At.Stride ? F.At.Stride % Old.At.Stride : F.At.Stride))
@@ -39,7 +40,7 @@ bool Types::add(Evidence &E, const Fact &F) {
     const int64_t Start = Offsets{F.At.Base - Old.At.Base, Old.At.Stride}.first();
     const bool Dense = Old.At.Stride == Old.Count * Size;
     if (Start >= 0 && Start % Size == 0 && (Dense || Start / Size + F.Count <= Old.Count) &&
-        (Old.Rank >= F.Rank || E.Facts.size() == 1))
+        (Old.Rank >= std::min(F.Rank, Enough) || E.Facts.size() == 1))
       return false;
   }
   E.Facts.push_back(F);
@@ -255,7 +256,7 @@ void Types::propagate() {
             P.At.Stride = std::gcd(P.At.Stride, std::abs(P.At.Base - Source.At.Base));
         for (const Layout::Run &R : L.Runs) {
           const Offsets At = P.At + exactly(R.Offset) + Offsets{0, R.Offset < L.Prefix ? 0 : L.Period};
-          if (!add(Known[P.Obj->Id], {At, R.Count, R.Ty, rankOf(At)}))
+          if (!add(Known[P.Obj->Id], {At, R.Count, R.Ty, rankOf(At)}, 0))
             continue;
           Taught = true;
           Pending.insert_range(Touching[P.Obj->Id]);

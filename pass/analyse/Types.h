@@ -33,7 +33,7 @@ private:
   void declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads);
   void gather(const Program &P);
   void observe(const Place &P, Type *Ty, bool Declared);
-  bool add(Evidence &E, const Fact &F);
+  bool add(Evidence &E, const Fact &F, uint64_t Enough = ~uint64_t{0});
   const Member *enclosingArray(const Place &P, const Transfer *T) const;
   SmallVector<Fact> view(const Place &P, const Transfer *T) const;
   Layout resolve(const Transfer &T) const;

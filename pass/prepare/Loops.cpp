@@ -111,7 +111,8 @@ static bool mendInnermostLoops(Function &F) {
   const BlockSet Returning = returningBlocks(F);
   SmallPtrSet<Loop *, 4> Stale;
   bool Changed = false;
-  for (Loop *L : reverse(LI.getLoopsInPreorder())) {
+  const SmallVector<Loop *, 4> Loops = LI.getLoopsInPreorder();
+  for (Loop *L : reverse(Loops)) {
     SmallVector<Loop::Edge> Edges, Exits;
     if (!Stale.contains(L))
       L->getExitEdges(Edges);
