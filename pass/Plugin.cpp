@@ -13,7 +13,7 @@ namespace adpass {
 static cl::list<std::string>
     PrintAfter("adpass-print-after", cl::CommaSeparated, cl::value_desc("stages"),
                cl::desc("Print each derivative after these stages: prepare, analyse, "
- "linearise, transpose, storage"));
+                        "linearise, transpose, storage"));
 
 static void print(StringRef Stage, const Program &P, const Activity *Active = nullptr) {
   if (!is_contained(PrintAfter, Stage))

@@ -22,7 +22,8 @@ void Activity::connect(const Transfer &T) {
       if (Unclear && !T.isCopy() && !ToFloat)
         connect(From.Obj, Active, To.Obj, Scrambled);
       // A float that is made of scrambled bits has a derivative, though not one that can be known.
-      if (!T.From.InMemory && !T.To.InMemory && holds(registerType(*T.To.V), &Type::isFloatingPointTy))
+      if (!T.From.InMemory && !T.To.InMemory &&
+          holds(registerType(*T.To.V), &Type::isFloatingPointTy))
         connect(From.Obj, Scrambled, To.Obj, Active);
       if (!ToFloat)
         connect(From.Obj, Scrambled, To.Obj, Scrambled);
@@ -50,7 +51,8 @@ void Activity::connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &
       // What holds a pointer needs a place for the shadow pointer.
       connect(Target.Obj, Shadowed, &Holder, Holder.isConstant() ? Active : Shadowed);
       if (!Target.Obj->isLocal()) {
-        ConstantEscapes |= Holder.Kind == Object::Caller && !Holder.Private && Target.Obj->isConstant();
+        ConstantEscapes |=
+            Holder.Kind == Object::Caller && !Holder.Private && Target.Obj->isConstant();
         continue;
       }
       // A shadow of zeros costs less than asking at each access whether there is one.

@@ -54,7 +54,8 @@ std::optional<Moves> movesOf(Instruction &I) {
   auto Whole = [&](Value *V) { return Move{V, 0, 0, std::min(Size, sizeOf(V->getType(), DL))}; };
   auto Insert = [&](uint64_t At) {
     const uint64_t End = At + sizeOf(I.getOperand(1)->getType(), DL);
-    return Moves{{First, 0, 0, At}, {I.getOperand(1), 0, At, End - At}, {First, End, End, Size - End}};
+    return Moves{
+        {First, 0, 0, At}, {I.getOperand(1), 0, At, End - At}, {First, End, End, Size - End}};
   };
   uint64_t N;
   switch (I.getOpcode()) {

@@ -59,8 +59,8 @@ static void collectRuns(ArrayRef<Byte> Window, const DataLayout &DL, Layout &L) 
       ++Intact;
     if (Intact < Size) {
       // A scalar that runs off the window is cut. One with a hole was outranked.
-      L.Cuts |= First.Ty->isFloatingPointTy() &&
-                (First.Index ? At == 0 : At + Intact == Window.size());
+      L.Cuts |=
+          First.Ty->isFloatingPointTy() && (First.Index ? At == 0 : At + Intact == Window.size());
       ++At;
       continue;
     }

@@ -170,7 +170,8 @@ bool Analysis::isFollowed(const Access &A, const AccessIndex &By) {
     const auto *G = dyn_cast_or_null<GlobalVariable>(At.Obj->Origin);
     Exposed |= At.Obj->isExposed() && !(G && G->isConstant());
     // An object may be reused for another type, so types only tell different objects apart.
-    if (auto Found = By.ByObject.find(At.Obj); Found != By.ByObject.end() && Any(Found->second, false))
+    if (auto Found = By.ByObject.find(At.Obj);
+        Found != By.ByObject.end() && Any(Found->second, false))
       return true;
   }
   return Exposed && Any(By.Exposed, true);
@@ -233,7 +234,8 @@ Overwrites Analysis::run() {
 
   for (auto [I, At] : Order)
     for (const Transfer &T : Active.Pointers.transfers(*I))
-      if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() && !I->isAtomic() &&
+      if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() &&
+          !I->isAtomic() &&
           all_of(Active.Pointers.targets(T.From.V),
                  [&](const Place &Target) { return outlivesSweep(*Target.Obj); }) &&
           !isFollowed({I, T.From.V, At}, Writes))

@@ -64,13 +64,15 @@ static Offsets offsetsOf(const GEPOperator &GEP, const DataLayout &DL) {
     return {0, 1};
   Offsets Result{Fixed.getSExtValue(), 0};
   for (auto &[Index, Scale] : Variable)
-    Result = Result + Offsets{0, Scale.abs().getLimitedValue() * (Scale.isOne() ? knownFactor(Index) : 1)};
+    Result = Result +
+             Offsets{0, Scale.abs().getLimitedValue() * (Scale.isOne() ? knownFactor(Index) : 1)};
   return Result;
 }
 
 class PointsTo::Solver {
 public:
-  Solver(PointsTo &Result, const Program &P) : Result(Result), P(P), DL(P.Root.F->getDataLayout()) {}
+  Solver(PointsTo &Result, const Program &P)
+      : Result(Result), P(P), DL(P.Root.F->getDataLayout()) {}
   void run();
 
 private:
@@ -262,7 +264,8 @@ void PointsTo::Solver::visitCall(CallBase &Call) {
         for (const Place &Target : L.Ty->isPointerTy() ? Result.targets(Arg, L.Offset) : Places())
           escape(*Target.Obj, *Unknown);
     }
-  if (Kind == CallKind::Opaque || Kind == CallKind::Pure || (Known && Known->Does == Role::Inactive))
+  if (Kind == CallKind::Opaque || Kind == CallKind::Pure ||
+      (Known && Known->Does == Role::Inactive))
     for (const Leaf &L : leaves(Call.getType(), DL))
       if (L.Ty->isPointerTy())
         addPointer({&registerFor(&Call), {static_cast<int64_t>(L.Offset), 0}},

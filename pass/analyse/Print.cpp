@@ -20,7 +20,8 @@ static void print(raw_ostream &OS, const Layout &L) {
     if (R.Offset >= L.Prefix)
       OS << '+' << L.Period << 'k';
   }
-  OS << (L.Gaps ? " gaps" : "") << (L.Cuts ? " cuts" : "") << (L.Conflict ? " conflict" : "") << " }";
+  OS << (L.Gaps ? " gaps" : "") << (L.Cuts ? " cuts" : "") << (L.Conflict ? " conflict" : "")
+     << " }";
 }
 
 namespace {

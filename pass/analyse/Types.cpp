@@ -169,7 +169,8 @@ void Types::gather(const Program &P) {
         // `p[i].x` declares every element of p; `p->x` and `p[2].x` declare one.
         const auto *Index = GEP->hasIndices() ? dyn_cast<ConstantInt>(GEP->getOperand(1)) : nullptr;
         const int64_t Size = DL.getTypeAllocSize(Ty);
-        const Offsets By = Index ? Offsets{Index->getSExtValue() * Size, 0} : Offsets{0, uint64_t(Size)};
+        const Offsets By =
+            Index ? Offsets{Index->getSExtValue() * Size, 0} : Offsets{0, uint64_t(Size)};
         for (const Place &At : Pointers.targets(GEP->getPointerOperand()))
           Declare({At.Obj, At.At + By}, Ty, false);
       } else if (isa<LoadInst, StoreInst>(I)) {
@@ -217,7 +218,8 @@ SmallVector<Fact> Types::view(const Place &P, const Transfer *T) const {
 
 /// Whether the type of the value at \p S says what all its bytes are.
 static bool isTyped(const Side &S) {
-  return !S.InMemory && (registerType(*S.V)->isFPOrFPVectorTy() || registerType(*S.V)->isPointerTy());
+  return !S.InMemory &&
+         (registerType(*S.V)->isFPOrFPVectorTy() || registerType(*S.V)->isPointerTy());
 }
 
 Layout Types::resolve(const Transfer &T) const {
@@ -255,7 +257,8 @@ void Types::propagate() {
           for (const Place &Source : Sources)
             P.At.Stride = std::gcd(P.At.Stride, std::abs(P.At.Base - Source.At.Base));
         for (const Layout::Run &R : L.Runs) {
-          const Offsets At = P.At + exactly(R.Offset) + Offsets{0, R.Offset < L.Prefix ? 0 : L.Period};
+          const Offsets At =
+              P.At + exactly(R.Offset) + Offsets{0, R.Offset < L.Prefix ? 0 : L.Period};
           if (!add(Known[P.Obj->Id], {At, R.Count, R.Ty, rankOf(At)}, 0))
             continue;
           Taught = true;

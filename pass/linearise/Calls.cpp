@@ -25,9 +25,9 @@ CallInst *Lineariser::repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>>
 /// it failed on the primal.
 Value *Lineariser::checkStatus(CallBase &Primal, CallInst &Shadow) {
   auto Status = [&](Value *V) { return V->getType()->isIntegerTy(32) ? V : B.getInt32(0); };
-  return callRuntime(B, "check_shadow",
-                     {Status(&Primal), Status(&Shadow),
-                      B.CreateGlobalString(calleeOf(Primal)->getName())});
+  return callRuntime(
+      B, "check_shadow",
+      {Status(&Primal), Status(&Shadow), B.CreateGlobalString(calleeOf(Primal)->getName())});
 }
 
 /// \p Bytes, or zero if \p Call has returned a status of failure.
@@ -60,8 +60,9 @@ void Lineariser::allocate(CallBase &Call, const LibraryCall &Known) {
   if (Value *PrimalPitch = Known.get(Call, PitchOut))
     Size = callRuntime(B, "cuda_common_pitch", {PrimalPitch, Pitch, Size}, B.getInt64Ty());
   if (Known.Memory == Space::Cuda)
-    callRuntime(B, "cuda_clear_shadow",
-                {Shadow, Total(Size), streamOf(B, Call), B.getInt32(Known.Params.contains(Stream))});
+    callRuntime(
+        B, "cuda_clear_shadow",
+        {Shadow, Total(Size), streamOf(B, Call), B.getInt32(Known.Params.contains(Stream))});
   else
     B.CreateMemSet(Shadow, B.getInt8(0), Size, {});
   storeShadowPointer(Holder, Shadow);

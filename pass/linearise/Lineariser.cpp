@@ -128,7 +128,8 @@ static bool needsSteps(Function &F, const Activity &Active) {
   return any_of(F.args(), HasSlots) || any_of(instructions(F), [&](const Instruction &I) {
            const LibraryCall *Known = findLibraryCall(I);
            const auto *Call = dyn_cast<CallBase>(&I);
-           return HasSlots(I) || (Call && classify(*Call) == CallKind::Opaque && Active.leakedGlobal()) ||
+           return HasSlots(I) ||
+                  (Call && classify(*Call) == CallKind::Opaque && Active.leakedGlobal()) ||
                   (Known && (Known->Does == Role::Barrier || Known->Does == Role::Refused ||
                              (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
          });

@@ -23,9 +23,10 @@ struct Lineariser::Address {
 
 Lineariser::Address Lineariser::addressOf(Value *Pointer) {
   Address At{materialise(Pointer, {0, Pointer->getType()}), nullptr, false};
-  At.Shared = isDevice(*F.getParent()) && any_of(Active.Pointers.targets(Pointer), [](const Place &P) {
-                return P.Obj->Kind != Object::Stack && !P.Obj->Private;
-              });
+  At.Shared =
+      isDevice(*F.getParent()) && any_of(Active.Pointers.targets(Pointer), [](const Place &P) {
+        return P.Obj->Kind != Object::Stack && !P.Obj->Private;
+      });
   if (!Active.mayBeConstant(*Pointer))
     return At;
   At.IsConstant = B.CreateICmpEQ(At.Shadow, Pointer);
@@ -92,8 +93,8 @@ void Lineariser::visitLoadInst(LoadInst &Load) {
           Slot.Ty, From, std::min(commonAlignment(Load.getAlign(), Slot.Offset), Align(16)));
       Loaded = Shadow;
       if (Slot.Ty->isFloatingPointTy())
-        Loaded = unlessConstant(At, step(Shadow, {Step::Load, At.Shared}),
-                                ConstantFP::getZero(Slot.Ty));
+        Loaded =
+            unlessConstant(At, step(Shadow, {Step::Load, At.Shared}), ConstantFP::getZero(Slot.Ty));
       else if (isRepeatable(Load))
         markRepeatable(*Shadow);
     }
@@ -143,9 +144,9 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
       Value *Derivative = materialise(carried(Store, Stored, Slot), Stored, Slot);
       if (IsFloat)
         Derivative = unlessConstant(At, Derivative, ConstantFP::getZero(Slot.Ty));
-      Value *Shadow = B.CreateAlignedStore(
-          Derivative, At.at(B, Slot.Offset, Scratch),
-          std::min(commonAlignment(Store.getAlign(), Slot.Offset), Align(16)));
+      Value *Shadow =
+          B.CreateAlignedStore(Derivative, At.at(B, Slot.Offset, Scratch),
+                               std::min(commonAlignment(Store.getAlign(), Slot.Offset), Align(16)));
       if (IsFloat)
         step(Shadow, {Step::Store, At.Shared});
     }
@@ -178,8 +179,8 @@ void Lineariser::visitAtomicRMWInst(AtomicRMWInst &Atomic) {
   if (!Tangent || !shadowOf(Pointer))
     return;
   const Address At = addressOf(Pointer);
-  Tangent = unlessConstant(At, scale(Tangent, Subtracts ? -1 : 1),
-                           ConstantFP::getZero(Atomic.getType()));
+  Tangent =
+      unlessConstant(At, scale(Tangent, Subtracts ? -1 : 1), ConstantFP::getZero(Atomic.getType()));
   step(B.CreateAtomicRMW(AtomicRMWInst::FAdd, At.at(B, 0, Scratch), Tangent, Atomic.getAlign(),
                          Atomic.getOrdering(), Atomic.getSyncScopeID()),
        {Step::Accumulate, At.Shared});
@@ -218,7 +219,11 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   Length = unlessConstant(Into, Length, None);
   if (From && shadowOf(From)) {
     const Address Origin = addressOf(From);
-    const Region R{&Call, &L, Into.Shadow, Origin.Shadow, unlessConstant(Origin, Length, None),
+    const Region R{&Call,
+                   &L,
+                   Into.Shadow,
+                   Origin.Shadow,
+                   unlessConstant(Origin, Length, None),
                    Active.isAmbiguous(T)};
     CallInst *Copy = repeat(Call, {{Dest, R.Dest}, {Source, R.Source}, {Bytes, R.Bytes}});
     step(Copy, {Step::Copy, Into.Shared || Origin.Shared, R});

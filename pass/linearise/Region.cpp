@@ -65,8 +65,7 @@ CallInst *Region::call(IRBuilderBase &B, const Twine &Name, Value *Tape) const {
     return Given ? B.CreateZExt(Given, B.getInt64Ty()) : Default;
   };
   Value *Pitch = Get(DestPitch, Fields[3]);
-  Fields.append({Get(Rows, B.getInt64(1)), Pitch,
-                 Get(SourcePitch, Pitch),
+  Fields.append({Get(Rows, B.getInt64(1)), Pitch, Get(SourcePitch, Pitch),
                  Get(Direction, B.getInt64(runtime::DeviceToDevice)), streamOf(B, Call),
                  B.getInt64(!Known.blocksHost())});
   assert(Fields.size() * 8 == sizeof(runtime::Transfer));

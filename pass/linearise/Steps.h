@@ -6,8 +6,8 @@
 //   %y = fmul %a, %b          %dy = fadd (scale %da, %b), (scale %db, %a)     Scale, Scale, Add
 //   store %y, %p              store %dy, %dp                                  Store
 //
-// A tangent is always a scalar. A struct, a vector or an integer has one for each float in it, and a
-// shadow pointer for each pointer, so moving bytes around takes no step at all. The code that
+// A tangent is always a scalar. A struct, a vector or an integer has one for each float in it, and
+// a shadow pointer for each pointer, so moving bytes around takes no step at all. The code that
 // computes shadow pointers is not listed: it is structural, and runs forwards in both modes.
 #pragma once
 
@@ -28,9 +28,9 @@ struct Step {
     Load,
     Store,
     Accumulate,
-    Copy, ///< Of a region's floats, and structurally of its pointers.
-    Zero, ///< Of a region's floats.
-    Call, ///< To a linear function. Floating arguments after the primal ones are tangents.
+    Copy,   ///< Of a region's floats, and structurally of its pointers.
+    Zero,   ///< Of a region's floats.
+    Call,   ///< To a linear function. Floating arguments after the primal ones are tangents.
     Result, ///< Extracts a tangent from what a Call returns.
     Pack,   ///< Inserts a tangent into what its function returns.
 

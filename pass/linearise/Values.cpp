@@ -21,8 +21,9 @@ Value *Lineariser::carried(Instruction &At, Value *From, Leaf Slot) {
       return Active.is(*P.Obj, Activity::Shadowed);
     });
     return Known || !HasShadow ? Known
-                               : lost(At, Slot, "this pointer to active memory is made from an "
-                                                "integer whose origin is unclear; keep it a pointer");
+                               : lost(At, Slot,
+                                      "this pointer to active memory is made from an "
+                                      "integer whose origin is unclear; keep it a pointer");
   }
   const bool Recut = !Known && any_of(Active.slotsOf(*From), [&](const Leaf &Other) {
     return Other.Offset < Slot.Offset + sizeOf(Slot.Ty, DL) &&

@@ -19,7 +19,8 @@ CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *
                     bool Returns) {
   SmallVector<Value *> Generic;
   for (Value *Arg : Args)
-    Generic.push_back(Arg->getType()->isPointerTy() ? B.CreateAddrSpaceCast(Arg, B.getPtrTy()) : Arg);
+    Generic.push_back(Arg->getType()->isPointerTy() ? B.CreateAddrSpaceCast(Arg, B.getPtrTy())
+                                                    : Arg);
   return callRuntime(B, "shadow_" + Name + (Ty->isFloatTy() ? "_float" : "_double"), Generic,
                      Returns ? Ty : nullptr);
 }
@@ -36,9 +37,12 @@ void markAsDerivative(Function &F, MDNode *Identity) {
       I.setMetadata(DerivativeTag, Identity);
 }
 
-static bool isVariable(const Value *Pointer) { return isa<AllocaInst>(getUnderlyingObject(Pointer)); }
+static bool isVariable(const Value *Pointer) {
+  return isa<AllocaInst>(getUnderlyingObject(Pointer));
+}
 
-/// Whether \p I may read or overwrite a shadow of the derivative \p Identity, or let another thread.
+/// Whether \p I may read or overwrite a shadow of the derivative \p Identity, or let another
+/// thread.
 static bool mayNotice(const Instruction &I, const MDNode *Identity, unsigned Depth = 0) {
   if (!I.mayReadOrWriteMemory() || I.isLifetimeStartOrEnd() || findMathRule(I) ||
       isSharedAccess(I, AtomicRMWInst::FAdd))
@@ -51,7 +55,8 @@ static bool mayNotice(const Instruction &I, const MDNode *Identity, unsigned Dep
   if (!Call)
     return true;
   if (isa<MemIntrinsic>(Call))
-    return !all_of(Call->args(), [](const Value *V) { return !V->getType()->isPointerTy() || isVariable(V); });
+    return !all_of(Call->args(),
+                   [](const Value *V) { return !V->getType()->isPointerTy() || isVariable(V); });
   if (isRuntimeCall(I, ""))
     return !isRuntimeCall(I, "shadow_") && !isRuntimeCall(I, "checkpoint_") &&
            (!isRuntimeCall(I, "tape_") || isRuntimeCall(I, "tape_run_deferred"));
@@ -76,9 +81,12 @@ bool Holder::canHold(const Instruction &At) {
   const MDNode *Identity = At.getMetadata(DerivativeTag);
   const BlockSet &Blocks = watched(Identity);
   return Sums.size() < MaxSums &&
-         none_of(successors(At.getParent()), [&](const BasicBlock *BB) { return Blocks.contains(BB); }) &&
-         none_of(make_range(At.getIterator(), At.getParent()->end()),
-                 [&](const Instruction &I) { return mayNotice(I, Identity); });
+         none_of(
+             successors(At.getParent()),
+             [&](const BasicBlock *BB) { return Blocks.contains(BB); }) &&
+         none_of(
+             make_range(At.getIterator(), At.getParent()->end()),
+             [&](const Instruction &I) { return mayNotice(I, Identity); });
 }
 
 void Holder::hold(const Addition &A, bool Uniform) {

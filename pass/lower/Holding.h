@@ -1,7 +1,8 @@
 // Keeping a sum in a register instead of adding to memory each time.
 //
 // A held sum is a cache of one entry: an address, and what is owed to it. Adding to another address
-// evicts it. So it is right for any sequence of addresses, and analysis need only say where it pays.
+// evicts it. So it is right for any sequence of addresses, and analysis need only say where it
+// pays.
 #pragma once
 
 #include "support/IR.h"

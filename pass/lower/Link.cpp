@@ -39,7 +39,8 @@ static std::string findLibdevice() {
   if (const std::optional<std::string> Path = sys::Process::GetEnv("CUDA_PATH"))
     Toolkits.push_back(*Path);
   SmallString<128> Real;
-  if (const auto Ptxas = sys::findProgramByName("ptxas"); Ptxas && !sys::fs::real_path(*Ptxas, Real))
+  if (const auto Ptxas = sys::findProgramByName("ptxas");
+      Ptxas && !sys::fs::real_path(*Ptxas, Real))
     Toolkits.emplace_back(sys::path::parent_path(sys::path::parent_path(Real)));
   Toolkits.append({"/usr/local/cuda", "/usr/lib/cuda"});
   for (const std::string &Toolkit : Toolkits)

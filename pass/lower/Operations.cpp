@@ -1,8 +1,8 @@
+#include "support/Operations.h"
 #include "Interface.h"
 #include "lower/Lower.h"
 #include "prepare/Prepare.h"
 #include "rules/Library.h"
-#include "support/Operations.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -57,7 +57,8 @@ static Function *thunkFor(Function &Callee, StructType *Record, Function &Model)
   if (Function *Known = Callee.getParent()->getFunction(Name))
     return Known;
   IRBuilder<> B(Callee.getContext());
-  Function *F = createFunctionLike(Model, FunctionType::get(B.getVoidTy(), B.getPtrTy(), false), Name);
+  Function *F =
+      createFunctionLike(Model, FunctionType::get(B.getVoidTy(), B.getPtrTy(), false), Name);
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", F));
   SmallVector<Value *> Args;
   for (auto [I, Ty] : drop_begin(enumerate(Record->elements())))

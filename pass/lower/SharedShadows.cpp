@@ -116,7 +116,9 @@ static bool allowsBlockSums(const Module &M) {
                   any_of(instructions(F), [](const Instruction &I) {
                     const auto *Call = dyn_cast<CallBase>(&I);
                     return Call && Call->isInlineAsm() &&
-                           cast<InlineAsm>(Call->getCalledOperand())->getAsmString().contains("exit");
+                           cast<InlineAsm>(Call->getCalledOperand())
+                               ->getAsmString()
+                               .contains("exit");
                   });
          });
 }

@@ -91,9 +91,8 @@ static void leaveThroughLatch(Loop &L, ArrayRef<Loop::Edge> Exits) {
         auto *Merged = PHINode::Create(Phi.getType(), Ways.size(), "", Latch->begin());
         for (const Way &Other : Ways)
           Merged->addIncoming(Other.From == W.From ? Phi.getIncomingValueForBlock(W.From)
-                              : I                  ? static_cast<Value *>(
-                                                         Constant::getNullValue(Phi.getType()))
-                                                   : &Phi,
+                              : I ? static_cast<Value *>(Constant::getNullValue(Phi.getType()))
+                                  : &Phi,
                               Other.From);
         Passed = Merged;
       }
@@ -140,7 +139,8 @@ void normaliseControlFlow(Function &F, Diagnostics &Diags) {
   for (BasicBlock &BB : F) {
     Instruction *Last = BB.getTerminator();
     if (!isa<BranchInst, SwitchInst, InvokeInst, ReturnInst, ResumeInst, UnreachableInst>(Last))
-      return Diags.error(*Last, "computed and assembly gotos can't be differentiated; use a switch");
+      return Diags.error(*Last,
+                         "computed and assembly gotos can't be differentiated; use a switch");
   }
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()))

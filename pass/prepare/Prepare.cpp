@@ -1,8 +1,9 @@
 // Clones the call graph under an entry function and flattens it.
 //
 // Inlining gives the analyses a separate view of each call, and lets a function's reverse sweep use
-// its values directly. Small callees are inlined from the leaves up, since that removes C++'s layers
-// of accessors. Then everything else is, short of recursion, unless the result would be too large.
+// its values directly. Small callees are inlined from the leaves up, since that removes C++'s
+// layers of accessors. Then everything else is, short of recursion, unless the result would be too
+// large.
 
 #include "prepare/Prepare.h"
 

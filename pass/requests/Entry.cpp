@@ -92,8 +92,7 @@ Value *CallSite::convert(Value *V, Type *Ty, bool Signed) {
 /// Fresh memory for \p Ty, with room for the whole registers that the ABI may move it in.
 AllocaInst *CallSite::zeroed(Type *Ty) {
   const uint64_t Size = alignTo(DL.getTypeAllocSize(Ty), 8);
-  AllocaInst *Memory =
-      createLocal(B, Size == DL.getTypeAllocSize(Ty) ? Ty : ArrayType::get(Ty, 8));
+  AllocaInst *Memory = createLocal(B, Size == DL.getTypeAllocSize(Ty) ? Ty : ArrayType::get(Ty, 8));
   Memory->setAlignment(std::max(Memory->getAlign(), Align(16)));
   B.CreateMemSet(Memory, B.getInt8(0), Size, Memory->getAlign());
   return Memory;

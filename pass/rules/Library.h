@@ -31,8 +31,8 @@ enum class Space {
 enum Param : char {
   Dest = 'd',
   Source = 's',
-  Bytes = 'n',   ///< In one row.
-  Rows = 'h',    ///< One if absent.
+  Bytes = 'n', ///< In one row.
+  Rows = 'h',  ///< One if absent.
   DestPitch = 'p',
   SourcePitch = 'q',
   FillValue = 'v',

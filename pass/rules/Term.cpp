@@ -71,7 +71,8 @@ Term call(StringRef Name, ArrayRef<Term> Args) {
     const char *Prefix = isDevice(M) && !Name.starts_with("__") ? "__nv_" : "";
     const char *Suffix = Ty->isFloatTy() ? "f" : Ty->isDoubleTy() ? "" : "l";
     auto *FTy = FunctionType::get(Ty, SmallVector<Type *>(Values.size(), Ty), false);
-    CallInst *Call = B.CreateCall(M.getOrInsertFunction((Prefix + Name + Suffix).str(), FTy), Values);
+    CallInst *Call =
+        B.CreateCall(M.getOrInsertFunction((Prefix + Name + Suffix).str(), FTy), Values);
     Call->setDoesNotAccessMemory();
     Call->setDoesNotThrow();
     Call->addFnAttr(Attribute::WillReturn);

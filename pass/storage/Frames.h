@@ -1,8 +1,8 @@
 // Where stored values lie on the tape.
 //
 // A loop whose length is known on entry reserves one array for each value, so both sweeps index by
-// their counter and can be vectorised. Any other loop takes a frame for each trip, linked to the one
-// before. A function other than the root has one frame, which its caller keeps for it.
+// their counter and can be vectorised. Any other loop takes a frame for each trip, linked to the
+// one before. A function other than the root has one frame, which its caller keeps for it.
 #pragma once
 
 #include "storage/Storage.h"

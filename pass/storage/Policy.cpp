@@ -38,7 +38,8 @@ static bool shouldRecompute(const Value &V) {
     return true;
   // A branch or an index must come out exactly as it did.
   const MathRule *Rule = findMathRule(*I);
-  if (Rule && Rule->isStep() && any_of(I->operands(), [](const Value *X) { return roundsFreely(X); }))
+  if (Rule && Rule->isStep() &&
+      any_of(I->operands(), [](const Value *X) { return roundsFreely(X); }))
     return false;
   const auto *Call = dyn_cast<CallBase>(I);
   if (!Call || !Call->getType()->isFPOrFPVectorTy())
@@ -110,7 +111,8 @@ bool Network::augment(unsigned Source) {
       return true;
     }
     for (const unsigned E : Nodes[Reached[I]].Edges)
-      if (Node &Next = Nodes[Edges[E].To]; Edges[E].Room && !Next.Stuck && Next.Search != Searches) {
+      if (Node &Next = Nodes[Edges[E].To];
+          Edges[E].Room && !Next.Stuck && Next.Search != Searches) {
         Next.Search = Searches;
         Next.Via = E;
         Reached.push_back(Edges[E].To);

@@ -52,7 +52,8 @@ bool Slice::close() {
 bool Slice::needWriters() {
   for (BasicBlock *BB : L.Blocks)
     for (Instruction &I : *BB)
-      for (const Use &U : I.mayWriteToMemory() ? I.operands() : make_range(I.op_end(), I.op_end())) {
+      for (const Use &U :
+           I.mayWriteToMemory() ? I.operands() : make_range(I.op_end(), I.op_end())) {
         const bool IsSource = isa<MemTransferInst>(I) && U.getOperandNo() == 1;
         SmallVector<const Value *> Objects;
         if (U->getType()->isPointerTy() && !IsSource)
@@ -119,7 +120,8 @@ SmallVector<BasicBlock *> Slice::emit(IRBuilderBase &B, Value *Trip, ArrayRef<Va
   for (BasicBlock *BB : L.Blocks)
     for (BasicBlock *Next : successors(BB))
       if (BB != L.Latch && !Map.count(Next))
-        Map[Next] = Blocks.emplace_back((new UnreachableInst(B.getContext(), Create("never")))->getParent());
+        Map[Next] = Blocks.emplace_back(
+            (new UnreachableInst(B.getContext(), Create("never")))->getParent());
   for (Instruction *Copy : Copies)
     RemapInstruction(Copy, Map, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
 

@@ -1,5 +1,5 @@
-// Each primal value belongs to one scope: the function, a trip of a loop, or a replay of one. Scopes
-// are settled from the inside out, since what an inner one needs, such as the address of its
+// Each primal value belongs to one scope: the function, a trip of a loop, or a replay of one.
+// Scopes are settled from the inside out, since what an inner one needs, such as the address of its
 // arrays, becomes a demand on the scope around it.
 
 #include "storage/Storage.h"
@@ -86,7 +86,8 @@ private:
 /// Brings the values of one scope back, where the reverse sweep uses them.
 class Restorer {
 public:
-  Restorer(const Scope &Sc, const Frame &Stored, const DenseSet<Value *> &Own, const DominatorTree &DT)
+  Restorer(const Scope &Sc, const Frame &Stored, const DenseSet<Value *> &Own,
+           const DominatorTree &DT)
       : Sc(Sc), Stored(Stored), Own(Own), DT(DT), InLoop(from_range, Sc.Blocks) {}
 
   /// Blocks must be visited after those that dominate them.
@@ -214,7 +215,8 @@ bool Planner::storeOrRecompute(const Scope &Sc) {
   }
   auto IsFree = [&](Value *V) {
     auto *Phi = dyn_cast<PHINode>(V);
-    return !Own.contains(V) || (Phi && Sc.Loop && inductionAt(*Phi, *Sc.Loop, InLoop, nullptr, nullptr));
+    return !Own.contains(V) ||
+           (Phi && Sc.Loop && inductionAt(*Phi, *Sc.Loop, InLoop, nullptr, nullptr));
   };
   const SmallVector<Value *> Chosen = chooseStored(Demanded, IsFree, S.Forward->getDataLayout());
   const Frame Stored(S, Sc.Loop, Chosen);

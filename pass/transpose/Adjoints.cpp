@@ -146,7 +146,8 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
     return transposeCall(cast<CallBase>(I));
   case Step::Pack: {
     // The seeds follow the tape and the frame, in the order of the floating results.
-    const auto Before = I.getType()->subtypes().slice(1, cast<InsertValueInst>(I).getIndices()[0] - 1);
+    const auto Before =
+        I.getType()->subtypes().slice(1, cast<InsertValueInst>(I).getIndices()[0] - 1);
     const unsigned Seed = count_if(Before, [](Type *Ty) { return Ty->isFloatingPointTy(); });
     return add(I.getOperand(1), Out.Reverse->getArg(2 + Seed));
   }

@@ -61,7 +61,8 @@ void Mirror::countLoops() {
   for (Loop *L : LI.getLoopsInPreorder()) {
     if (none_of(L->blocks(), [&](BasicBlock *BB) { return Busy.contains(BB); }))
       continue;
-    BasicBlock *Preheader = L->getLoopPreheader(), *Header = L->getHeader(), *Latch = L->getLoopLatch();
+    BasicBlock *Preheader = L->getLoopPreheader(), *Header = L->getHeader(),
+               *Latch = L->getLoopLatch();
     BasicBlock *Exit = *find_if(successors(Latch), [&](BasicBlock *S) { return S != Header; });
     IRBuilder<> Forward(Header, Header->begin());
     PHINode *Counter = Forward.CreatePHI(B.getInt64Ty(), 2, "trip");
@@ -139,7 +140,8 @@ BasicBlock *Mirror::edge(BasicBlock *From, BasicBlock &To, const PhiAdjoints &Ph
     LoopPair &P = Found->second;
     if (&To == P.Header) {
       P.Back = Edge;
-      P.ReverseCounter->addIncoming(B.CreateSub(P.ReverseCounter, B.getInt64(1), "", true, true), Edge);
+      P.ReverseCounter->addIncoming(B.CreateSub(P.ReverseCounter, B.getInt64(1), "", true, true),
+                                    Edge);
     } else {
       P.Enter = Edge;
       P.Head = mirrorOf(From);

@@ -6,8 +6,8 @@
 //   R   f.forward(primals..., tangents..., ptr %tape, ptr %frame.out)
 //   {adjoints of the tangent parameters} f.reverse(ptr %tape, ptr %frame, seeds of the results...)
 //
-// The reverse sweep names any primal value that it needs, meaning the one from the trip of each loop
-// that it is undoing. That is not valid IR until storage has been planned.
+// The reverse sweep names any primal value that it needs, meaning the one from the trip of each
+// loop that it is undoing. That is not valid IR until storage has been planned.
 #pragma once
 
 #include "linearise/Steps.h"
@@ -24,7 +24,7 @@ struct LoopPair {
 
   /// The reverse loop is entered from Enter, starts at Head, and returns there from Back.
   BasicBlock *Enter = nullptr, *Head = nullptr, *Back = nullptr;
-  BasicBlock *Tail = nullptr;    ///< Where each trip of the reverse loop ends.
+  BasicBlock *Tail = nullptr; ///< Where each trip of the reverse loop ends.
   PHINode *ReverseCounter = nullptr;
   std::vector<LoopPair> Inner = {};
 };

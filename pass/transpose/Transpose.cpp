@@ -58,13 +58,15 @@ static Sweeps declareSweeps(LinearFunction &L, bool IsRoot) {
   SmallVector<Type *> Params{Ptr, Ptr}, Results;
   if (L.PacksResult)
     copy_if(drop_begin(L.F->getReturnType()->subtypes()), std::back_inserter(Params), isFloat);
-  copy_if(drop_begin(L.F->getFunctionType()->params(), L.NumPrimal), std::back_inserter(Results), isFloat);
+  copy_if(drop_begin(L.F->getFunctionType()->params(), L.NumPrimal), std::back_inserter(Results),
+          isFloat);
   Function *Reverse =
       createFunctionLike(*L.F, FunctionType::get(StructType::get(Ctx, Results), Params, false),
                          L.F->getName() + ".reverse");
   Reverse->setDoesNotThrow();
   BasicBlock::Create(Ctx, "entry", Reverse);
-  Function *Forward = extendSignature(*L.F, L.F->getReturnType(), {Ptr, Ptr}, L.F->getName() + ".forward");
+  Function *Forward =
+      extendSignature(*L.F, L.F->getReturnType(), {Ptr, Ptr}, L.F->getName() + ".forward");
   moveBody(*L.F, *Forward);
   L.F = Forward;
   return {Forward, Reverse, Forward->getArg(Forward->arg_size() - 2), Reverse->getArg(0)};
@@ -129,7 +131,8 @@ void Transposer::finishRoot(IRBuilderBase &End) {
     B.SetInsertPoint(Return);
     Store->setOperand(0, B.CreateLoad(Store->getValueOperand()->getType(), Stored));
     Store->setOperand(1, B.CreateLoad(Store->getPointerOperandType(), Address));
-    Instruction *Then = SplitBlockAndInsertIfThen(B.CreateIsNotNull(Store->getOperand(1)), Return, false);
+    Instruction *Then =
+        SplitBlockAndInsertIfThen(B.CreateIsNotNull(Store->getOperand(1)), Return, false);
     Store->insertBefore(Then->getIterator());
     Store->setAAMetadata(AAMDNodes());
     Out.ReverseBlocks.append({Then->getParent(), Return->getParent()});
@@ -150,7 +153,8 @@ void Transposer::keepForReverse(AllocaInst &Shadow) {
   Shadow.setMetadata("adpass.shadow", MDNode::get(B.getContext(), {}));
   if (Out.isRoot() && Shadow.isStaticAlloca())
     return;
-  const uint64_t Slack = Shadow.getAlign() > runtime::TapeAlignment ? Shadow.getAlign().value() - 1 : 0;
+  const uint64_t Slack =
+      Shadow.getAlign() > runtime::TapeAlignment ? Shadow.getAlign().value() - 1 : 0;
   Value *Memory = createReserve(B, Out.ForwardTape, B.getInt64(1),
                                 B.CreateAdd(allocatedBytes(B, Shadow), B.getInt64(Slack)));
   if (Slack)

@@ -41,7 +41,8 @@ ADPASS_INLINE char *__adpass_tape_mark(Tape *T) { return T->Top; }
 
 /// Gives back what was reserved since \p Mark. A piece that was added since is kept for next time.
 ADPASS_INLINE void __adpass_tape_rewind(Tape *T, char *Mark) {
-  const uintptr_t Offset = reinterpret_cast<uintptr_t>(Mark) - reinterpret_cast<uintptr_t>(T->Start);
+  const uintptr_t Offset =
+      reinterpret_cast<uintptr_t>(Mark) - reinterpret_cast<uintptr_t>(T->Start);
   T->Top = Offset <= static_cast<uintptr_t>(T->End - T->Start) ? Mark : T->Start;
 }
 

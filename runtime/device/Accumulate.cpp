@@ -25,6 +25,7 @@ ALWAYS_INLINE unsigned lane() { return __nvvm_read_ptx_sreg_laneid(); }
 template <class T, class Shuffle> ALWAYS_INLINE T shuffle(T Value, Shuffle Move) {
   int Words[sizeof(T) / 4];
   __builtin_memcpy(Words, &Value, sizeof(T));
+#pragma unroll
   for (int &Word : Words)
     Word = Move(Word);
   __builtin_memcpy(&Value, Words, sizeof(T));
@@ -32,14 +33,17 @@ template <class T, class Shuffle> ALWAYS_INLINE T shuffle(T Value, Shuffle Move)
 }
 
 template <class T> ALWAYS_INLINE T fromLane(unsigned Lanes, T Value, int Lane) {
-  return shuffle(Value, [=](int Word) { return __nvvm_shfl_sync_idx_i32(Lanes, Word, Lane, LastLane); });
+  return shuffle(Value,
+                 [=](int Word) { return __nvvm_shfl_sync_idx_i32(Lanes, Word, Lane, LastLane); });
 }
 
 template <class T> ALWAYS_INLINE T sumOver(unsigned Lanes, T Value) {
   if (Lanes == WholeWarp) {
 #pragma unroll
     for (int Bit = 16; Bit; Bit /= 2)
-      Value += shuffle(Value, [=](int Word) { return __nvvm_shfl_sync_bfly_i32(WholeWarp, Word, Bit, LastLane); });
+      Value += shuffle(Value, [=](int Word) {
+        return __nvvm_shfl_sync_bfly_i32(WholeWarp, Word, Bit, LastLane);
+      });
     return Value;
   }
   T Sum = 0;
@@ -57,7 +61,8 @@ template <class T> ALWAYS_INLINE void add(T *Address, T Amount) {
     __scoped_atomic_fetch_add((__attribute__((address_space(3))) T *)Address, Amount,
                               __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
   else
-    __scoped_atomic_fetch_add((InGlobal<T> *)Address, Amount, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    __scoped_atomic_fetch_add((InGlobal<T> *)Address, Amount, __ATOMIC_RELAXED,
+                              __MEMORY_SCOPE_DEVICE);
 }
 
 template <class T> ALWAYS_INLINE T take(T *Address) {
@@ -153,20 +158,41 @@ ADPASS_INLINE int __adpass_block_arrive(unsigned *Finished) {
     return false;
   const unsigned Threads =
       __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() * __nvvm_read_ptx_sreg_ntid_z();
-  return __scoped_atomic_add_fetch(Finished, Count, __ATOMIC_ACQ_REL, __MEMORY_SCOPE_WRKGRP) == Threads;
+  // The back end drops the ordering of an atomic addition, so the fences are spelled out.
+  __nvvm_membar_cta();
+  if (__scoped_atomic_add_fetch(Finished, Count, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) !=
+      Threads)
+    return false;
+  __nvvm_membar_cta();
+  return true;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define DEFINE_FOR(T)                                                                              \
   ADPASS_INLINE void __adpass_shadow_add_##T(T *Address, T Amount) { add(Address, Amount); }       \
   ADPASS_INLINE T __adpass_shadow_take_##T(T *Address) { return take(Address); }                   \
-  ADPASS_INLINE void __adpass_shadow_warp_add_##T(T *Address, T Amount) { warpAdd(Address, Amount); } \
-  ADPASS_INLINE void __adpass_shadow_request_add_##T(T *Address, T Amount) { warpAdd(Address, Amount); } \
-  ADPASS_INLINE void __adpass_shadow_thread_add_##T(T *Address, T Amount) { if (Address) add(Address, Amount); } \
-  ADPASS_INLINE void __adpass_shadow_hold_##T(Owed<T> *Held, T *Address, T Amount, int Uniform) { hold(Held, Address, Amount, Uniform); } \
-  ADPASS_INLINE T __adpass_shadow_claim_##T(Owed<T> *Held, T *Address) { return claim(Held, Address); } \
-  ADPASS_INLINE void __adpass_shadow_block_add_##T(Owed<T> *Block, T *Address, T Amount) { blockAdd(Block, Address, Amount); } \
-  ADPASS_INLINE void __adpass_shadow_block_flush_##T(Owed<T> *Block, int IsLast) { blockFlush(Block, IsLast); }
+  ADPASS_INLINE void __adpass_shadow_warp_add_##T(T *Address, T Amount) {                          \
+    warpAdd(Address, Amount);                                                                      \
+  }                                                                                                \
+  ADPASS_INLINE void __adpass_shadow_request_add_##T(T *Address, T Amount) {                       \
+    warpAdd(Address, Amount);                                                                      \
+  }                                                                                                \
+  ADPASS_INLINE void __adpass_shadow_thread_add_##T(T *Address, T Amount) {                        \
+    if (Address)                                                                                   \
+      add(Address, Amount);                                                                        \
+  }                                                                                                \
+  ADPASS_INLINE void __adpass_shadow_hold_##T(Owed<T> *Held, T *Address, T Amount, int Uniform) {  \
+    hold(Held, Address, Amount, Uniform);                                                          \
+  }                                                                                                \
+  ADPASS_INLINE T __adpass_shadow_claim_##T(Owed<T> *Held, T *Address) {                           \
+    return claim(Held, Address);                                                                   \
+  }                                                                                                \
+  ADPASS_INLINE void __adpass_shadow_block_add_##T(Owed<T> *Block, T *Address, T Amount) {         \
+    blockAdd(Block, Address, Amount);                                                              \
+  }                                                                                                \
+  ADPASS_INLINE void __adpass_shadow_block_flush_##T(Owed<T> *Block, int IsLast) {                 \
+    blockFlush(Block, IsLast);                                                                     \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_FOR(float)

@@ -4,7 +4,9 @@ extern "C" [[noreturn]] void __assertfail(const char *Message, const char *File,
                                           const char *Function, size_t CharSize);
 
 // A failed assertion prints its message and fails the launch. What printf holds is lost in a trap.
-ADPASS_API void __adpass_fail(const char *Message) { __assertfail(Message, "ADPass", 0, "derivative", 1); }
+ADPASS_API void __adpass_fail(const char *Message) {
+  __assertfail(Message, "ADPass", 0, "derivative", 1);
+}
 
 namespace adpass::runtime {
 

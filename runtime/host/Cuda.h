@@ -26,7 +26,8 @@ CUDA_API int cudaMallocAsync(void **, size_t, void *Stream);
 CUDA_API int cudaFreeAsync(void *, void *Stream);
 CUDA_API int cudaMemcpy(void *, const void *, size_t, int Kind);
 CUDA_API int cudaMemcpy2D(void *, size_t, const void *, size_t, size_t, size_t, int Kind);
-CUDA_API int cudaMemcpy2DAsync(void *, size_t, const void *, size_t, size_t, size_t, int Kind, void *Stream);
+CUDA_API int cudaMemcpy2DAsync(void *, size_t, const void *, size_t, size_t, size_t, int Kind,
+                               void *Stream);
 CUDA_API int cudaMemset(void *, int, size_t);
 CUDA_API int cudaMemsetAsync(void *, int, size_t, void *Stream);
 CUDA_API int cudaMemset2DAsync(void *, size_t, int, size_t, size_t, void *Stream);
@@ -38,9 +39,11 @@ CUDA_API int cudaStreamWaitEvent(void *Stream, void *Event, unsigned Flags);
 CUDA_API int cudaEventCreateWithFlags(void **Event, unsigned Flags);
 CUDA_API int cudaEventRecord(void *Event, void *Stream);
 CUDA_API int cudaEventDestroy(void *Event);
-CUDA_API int cudaLibraryLoadData(void **Library, const void *Code, void *, void **, unsigned, void *, void **, unsigned);
+CUDA_API int cudaLibraryLoadData(void **Library, const void *Code, void *, void **, unsigned,
+                                 void *, void **, unsigned);
 CUDA_API int cudaLibraryGetKernel(void **Kernel, void *Library, const char *Name);
-CUDA_API int cudaLaunchKernel(const void *Kernel, Dim3 Grid, Dim3 Block, void **Args, size_t, void *Stream);
+CUDA_API int cudaLaunchKernel(const void *Kernel, Dim3 Grid, Dim3 Block, void **Args, size_t,
+                              void *Stream);
 CUDA_API int cudaGetLastError();
 CUDA_API const char *cudaGetErrorString(int);
 

@@ -1,8 +1,8 @@
 // The order among streams in the reverse sweep.
 //
-// If stream B waited for an event that stream A recorded, then in reverse A waits for B. An event may
-// be waited for many times, so each wait records an event of its own, and the transpose of the record
-// waits for them all.
+// If stream B waited for an event that stream A recorded, then in reverse A waits for B. An event
+// may be waited for many times, so each wait records an event of its own, and the transpose of the
+// record waits for them all.
 
 #include "host/Cuda.h"
 

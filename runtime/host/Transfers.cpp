@@ -1,9 +1,9 @@
 // Shadow work on memory that the CUDA runtime manages.
 //
 // The transpose of a copy adds the destination's shadow to the source's, and clears it. Where the
-// source is on the device a kernel adds, on the copy's own stream. Otherwise, or where no kernel can
-// be loaded, the device's side is staged through the host. Work that touches memory which the host
-// can see is waited for at once, since host code may be next in the reverse sweep.
+// source is on the device a kernel adds, on the copy's own stream. Otherwise, or where no kernel
+// can be loaded, the device's side is staged through the host. Work that touches memory which the
+// host can see is waited for at once, since host code may be next in the reverse sweep.
 
 #include "common/Copy.h"
 #include "device/AddKernel.h"
@@ -94,7 +94,8 @@ static bool isPlain(const Layout *L) {
 
 using RowFunction = void(const Layout *, char *Dest, char *Source, size_t Bytes);
 
-static void applyOnHost(RowFunction *Apply, const Rows &Dest, const Rows &Source, bool WritesSource) {
+static void applyOnHost(RowFunction *Apply, const Rows &Dest, const Rows &Source,
+                        bool WritesSource) {
   const Transfer &T = Dest.T;
   synchronise(T.Stream);
   const Staged To(Dest), From(Source);
@@ -216,10 +217,12 @@ ADPASS_API void __adpass_cuda_copy_pointers(const Transfer *T) {
 /// The source is the primal's destination here, so it lies where the destination does.
 ADPASS_API void __adpass_cuda_adopt_pointers(const Transfer *T) {
   if (!isEmpty(*T))
-    applyOnHost(__adpass_copy_pointers, destOf(*T), {*T, T->Source, T->DestPitch, HostToDevice}, false);
+    applyOnHost(__adpass_copy_pointers, destOf(*T), {*T, T->Source, T->DestPitch, HostToDevice},
+                false);
 }
 
-/// Clears a new allocation. One that isn't ordered by a stream may be used on any, so it is awaited.
+/// Clears a new allocation. One that isn't ordered by a stream may be used on any, so it is
+/// awaited.
 ADPASS_API void __adpass_cuda_clear_shadow(char *Shadow, size_t Bytes, void *Stream, int Async) {
   if (!Bytes)
     return;
@@ -230,7 +233,8 @@ ADPASS_API void __adpass_cuda_clear_shadow(char *Shadow, size_t Bytes, void *Str
 }
 
 /// The pitch of an allocation and its shadow, or zero if they have no width.
-ADPASS_API size_t __adpass_cuda_common_pitch(const size_t *Primal, const size_t *Shadow, size_t Width) {
+ADPASS_API size_t __adpass_cuda_common_pitch(const size_t *Primal, const size_t *Shadow,
+                                             size_t Width) {
   if (Width && *Primal != *Shadow)
     __adpass_fail("cudaMallocPitch gave a shadow another pitch than its primal");
   return Width ? *Primal : 0;
