@@ -11,6 +11,9 @@ constexpr size_t TapeBytes = 64;
 /// Every piece of a tape is aligned to this.
 constexpr size_t TapeAlignment = 16;
 
+/// The shared memory for one sum over a block: an address and an amount for each warp.
+constexpr size_t BlockSumBytes = 32 * 16;
+
 enum class Scalar : uint64_t { Pointer, Float, Double, LongDouble };
 
 /// Adjacent scalars of one kind.

@@ -10,6 +10,7 @@
 // The runtime checks that addresses really are equal, so a wrong guess only costs time. No barrier
 // is added after the kernel's first instruction, where it can't pair with one of the user's.
 
+#include "Interface.h"
 #include "analyse/Uniformity.h"
 #include "lower/Holding.h"
 #include "lower/Lower.h"
@@ -30,7 +31,7 @@ namespace adpass {
 /// How many of the user's functions between a kernel and its request may be inlined.
 static constexpr unsigned MaxCallerDepth = 4;
 /// A block can have 48 KiB of shared memory without asking for more.
-static constexpr uint64_t MaxUserSharedBytes = 47 * 1024, BlockSumBytes = 16;
+static constexpr uint64_t MaxUserSharedBytes = 39 * 1024;
 
 /// Whether \p Pointer leads to a variable of this thread, in \p Root or in its one caller.
 static bool isPrivate(const Value *Pointer, const Function *Root) {
@@ -132,28 +133,28 @@ static void sumOverBlock(Function &Kernel) {
     return;
   Registers.serveTakes();
 
-  // A count of the threads that have finished, then a sum for each held one.
+  // The slots of each held sum, then a count of the threads that have finished.
   IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  const uint64_t Bytes = BlockSumBytes * (Registers.sums().size() + 1);
+  const uint64_t Bytes = runtime::BlockSumBytes * Registers.sums().size() + 8;
   auto *Ty = ArrayType::get(B.getInt8Ty(), Bytes);
   auto *Shared = new GlobalVariable(*Kernel.getParent(), Ty, false, GlobalValue::InternalLinkage,
                                     UndefValue::get(Ty), "adpass_block_sums", nullptr,
                                     GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
-  Shared->setAlignment(Align(BlockSumBytes));
+  Shared->setAlignment(Align(16));
   Value *Block = B.CreateAddrSpaceCast(Shared, B.getPtrTy());
-  callRuntime(B, "block_begin", {Block, B.getInt64(Bytes)});
+  callRuntime(B, "block_begin", {Block, B.getInt32(Bytes)});
   for (BasicBlock &BB : Kernel) {
     if (!isa<ReturnInst>(BB.getTerminator()))
       continue;
     B.SetInsertPoint(BB.getTerminator());
-    auto SlotOf = [&](size_t I) { return byteOffset(B, Block, BlockSumBytes * (I + 1)); };
+    auto SlotOf = [&](size_t I) { return byteOffset(B, Block, runtime::BlockSumBytes * I); };
     for (auto [I, S] : enumerate(make_second_range(Registers.sums()))) {
       const auto [Address, Amount] = Holder::read(B, S);
       callTyped(B, "block_add", S.Ty, {SlotOf(I), Address, Amount});
     }
-    Value *IsLast = callRuntime(B, "block_arrive", Block, B.getInt32Ty());
+    Value *Last = callRuntime(B, "block_arrive", SlotOf(Registers.sums().size()), B.getInt32Ty());
     for (auto [I, S] : enumerate(make_second_range(Registers.sums())))
-      callTyped(B, "block_flush", S.Ty, {SlotOf(I), IsLast});
+      callTyped(B, "block_flush", S.Ty, {SlotOf(I), Last});
   }
 }
 
@@ -184,11 +185,10 @@ static void lowerAccess(Instruction &I) {
   if (isSharedAccess(I, AtomicRMWInst::FAdd)) {
     callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)});
     I.eraseFromParent();
-  } else if (isSharedAccess(I, AtomicRMWInst::Xchg) && I.isVolatile()) {
-    I.replaceAllUsesWith(callTyped(B, "take", I.getType(), I.getOperand(0), true));
-    I.eraseFromParent();
   } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
-    makePlain(cast<AtomicRMWInst>(I));
+    I.replaceAllUsesWith(
+        callTyped(B, "take", I.getType(), {I.getOperand(0), B.getInt32(I.isVolatile())}, true));
+    I.eraseFromParent();
   } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
     if (Load->getSyncScopeID() == shadowScope(I.getContext()))
       Load->setAtomic(AtomicOrdering::NotAtomic);

@@ -65,14 +65,17 @@ template <class T> ALWAYS_INLINE void add(T *Address, T Amount) {
                               __MEMORY_SCOPE_DEVICE);
 }
 
-template <class T> ALWAYS_INLINE T take(T *Address) {
+template <class T> ALWAYS_INLINE T take(T *Address, bool Contended) {
   T Zero = 0, Old;
-  if (__nvvm_isspacep_local(Address)) {
-    Old = *Address;
-    *Address = Zero;
-  } else {
+  if (Contended && !__nvvm_isspacep_local(Address)) {
     __scoped_atomic_exchange(Address, &Zero, &Old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    return Old;
   }
+  // The test makes the store wait for the load. A store to a line that is still being fetched
+  // stalls the cache, which triples the time of a kernel that is bound by memory.
+  Old = *Address;
+  if (Old != Zero)
+    *Address = Zero;
   return Old;
 }
 
@@ -88,7 +91,7 @@ template <class T, class Sink> ALWAYS_INLINE void combine(T *Address, T Amount, 
     Joined = Address == fromLane(Lanes, Address, Leader);
     const T Sum = sumOver(Lanes, Joined ? Amount : T(0));
     if (lane() == Leader)
-      Deliver(Sum);
+      Deliver(Sum, Lanes);
   }
   if (Address && !Joined)
     add(Address, Amount);
@@ -97,7 +100,7 @@ template <class T, class Sink> ALWAYS_INLINE void combine(T *Address, T Amount, 
 }
 
 template <class T> ALWAYS_INLINE void warpAdd(T *Address, T Amount) {
-  combine(Address, Amount, [=](T Sum) { add(Address, Sum); });
+  combine(Address, Amount, [=](T Sum, unsigned) { add(Address, Sum); });
 }
 
 template <class T> __attribute__((noinline, cold)) void evictUniform(T *Address, T Amount) {
@@ -124,53 +127,72 @@ template <class T> ALWAYS_INLINE T claim(Owed<T> *Held, T *Address) {
   return Held->Address == Address ? Sum : 0;
 }
 
-/// The first warp to arrive decides which address the block's sum is for.
-template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Block, T *Address, T Amount) {
-  combine(Address, Amount, [=](T Sum) {
+ALWAYS_INLINE unsigned threadsInBlock() {
+  return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() * __nvvm_read_ptx_sreg_ntid_z();
+}
+
+ALWAYS_INLINE unsigned threadInBlock() {
+  const unsigned Row = __nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
+  return Row * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x();
+}
+
+/// Each warp has a slot of its own, since floating-point atomics on shared memory are retry loops.
+template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Slots, T *Address, T Amount) {
+  static_assert(sizeof(Owed<T>) * 32 == adpass::runtime::BlockSumBytes);
+  Owed<T> &Slot = Slots[threadInBlock() / 32];
+  combine(Address, Amount, [&](T Sum, unsigned Lanes) {
     T *Owner = nullptr;
-    __scoped_atomic_compare_exchange_n(&Block->Address, &Owner, Address, false, __ATOMIC_RELAXED,
-                                       __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
-    if (!Owner || Owner == Address)
-      __scoped_atomic_fetch_add(&Block->Sum, Sum, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+    if (Lanes == WholeWarp)
+      Slot = {Address, Sum};
+    else if (__scoped_atomic_compare_exchange_n(&Slot.Address, &Owner, Address, false,
+                                                __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) ||
+             Owner == Address)
+      __scoped_atomic_fetch_add(&Slot.Sum, Sum, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
     else
       add(Address, Sum);
   });
 }
 
-template <class T> ALWAYS_INLINE void blockFlush(volatile Owed<T> *Block, bool IsLast) {
-  if (T *Address = IsLast ? Block->Address : nullptr)
-    add(Address, T(Block->Sum));
+/// \p Lanes, which finished last, share out the slots and add them up.
+template <class T> ALWAYS_INLINE void blockFlush(const Owed<T> *Slots, unsigned Lanes) {
+  if (!Lanes)
+    return;
+  Owed<T> Mine{};
+#pragma nounroll
+  for (unsigned Warp = __builtin_popcount(Lanes & ((1U << lane()) - 1));
+       Warp * 32 < threadsInBlock(); Warp += __builtin_popcount(Lanes))
+    hold(&Mine, Slots[Warp].Address, Slots[Warp].Sum, false);
+  __nvvm_bar_warp_sync(Lanes);
+  warpAdd(Mine.Address, Mine.Sum);
 }
 
 } // namespace
 
-ADPASS_INLINE void __adpass_block_begin(uint64_t *Block, size_t Bytes) {
-  if (!(__nvvm_read_ptx_sreg_tid_x() | __nvvm_read_ptx_sreg_tid_y() | __nvvm_read_ptx_sreg_tid_z()))
-    __builtin_memset(__builtin_assume_aligned(Block, 16), 0, Bytes);
+ADPASS_INLINE void __adpass_block_begin(uint64_t *Block, unsigned Bytes) {
+  for (unsigned Word = threadInBlock(); Word < Bytes / 8; Word += threadsInBlock())
+    Block[Word] = 0;
   __syncthreads();
 }
 
-/// Counts the calling threads as finished. Returns true in one thread, once all of the block are.
-ADPASS_INLINE int __adpass_block_arrive(unsigned *Finished) {
-  const unsigned Lanes = __nvvm_activemask(), Count = __builtin_popcount(Lanes);
-  __nvvm_bar_warp_sync(Lanes);
-  if (lane() != static_cast<unsigned>(__builtin_ctz(Lanes)))
-    return false;
-  const unsigned Threads =
-      __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() * __nvvm_read_ptx_sreg_ntid_z();
+/// Counts the calling lanes as finished. Returns them if they are the block's last, or else zero.
+ADPASS_INLINE unsigned __adpass_block_arrive(unsigned *Finished) {
+  const unsigned Lanes = __nvvm_activemask();
   // The back end drops the ordering of an atomic addition, so the fences are spelled out.
   __nvvm_membar_cta();
-  if (__scoped_atomic_add_fetch(Finished, Count, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) !=
-      Threads)
-    return false;
+  __nvvm_bar_warp_sync(Lanes);
+  const bool IsLast = lane() == static_cast<unsigned>(__builtin_ctz(Lanes)) &&
+                      __scoped_atomic_add_fetch(Finished, __builtin_popcount(Lanes), __ATOMIC_RELAXED,
+                                                __MEMORY_SCOPE_WRKGRP) == threadsInBlock();
+  if (!__nvvm_vote_any_sync(Lanes, IsLast))
+    return 0;
   __nvvm_membar_cta();
-  return true;
+  return Lanes;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define DEFINE_FOR(T)                                                                              \
   ADPASS_INLINE void __adpass_shadow_add_##T(T *Address, T Amount) { add(Address, Amount); }       \
-  ADPASS_INLINE T __adpass_shadow_take_##T(T *Address) { return take(Address); }                   \
+  ADPASS_INLINE T __adpass_shadow_take_##T(T *Address, int Contended) { return take(Address, Contended); }                   \
   ADPASS_INLINE void __adpass_shadow_warp_add_##T(T *Address, T Amount) {                          \
     warpAdd(Address, Amount);                                                                      \
   }                                                                                                \
@@ -190,8 +212,8 @@ ADPASS_INLINE int __adpass_block_arrive(unsigned *Finished) {
   ADPASS_INLINE void __adpass_shadow_block_add_##T(Owed<T> *Block, T *Address, T Amount) {         \
     blockAdd(Block, Address, Amount);                                                              \
   }                                                                                                \
-  ADPASS_INLINE void __adpass_shadow_block_flush_##T(Owed<T> *Block, int IsLast) {                 \
-    blockFlush(Block, IsLast);                                                                     \
+  ADPASS_INLINE void __adpass_shadow_block_flush_##T(Owed<T> *Block, unsigned Lanes) {                 \
+    blockFlush(Block, Lanes);                                                                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
