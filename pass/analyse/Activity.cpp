@@ -6,6 +6,15 @@
 
 namespace adpass {
 
+/// Whether the module keeps a pointer into \p V, in memory or in an initialiser.
+static bool isAddressKept(const Value &V) {
+  return any_of(V.uses(), [](const Use &U) {
+    if (isa<GEPOperator, AddrSpaceCastOperator>(U.getUser()))
+      return isAddressKept(*U.getUser());
+    return isa<Constant>(U.getUser()) || (isa<StoreInst>(U.getUser()) && U.getOperandNo() == 0);
+  });
+}
+
 void Activity::connect(const Object *From, Property Cause, const Object *To, Property Effect) {
   if (From && To)
     Edges[From->Id * NumProperties + Cause].push_back(To->Id * NumProperties + Effect);
@@ -29,6 +38,9 @@ void Activity::connect(const Transfer &T) {
         connect(From.Obj, Scrambled, To.Obj, Scrambled);
       if (L.Gaps)
         connect(From.Obj, Untyped, To.Obj, Untyped);
+      connect(From.Obj, Obscured, To.Obj, Obscured);
+      if (T.Size < 8 && !T.From.InMemory && T.From.V->getType()->isIntegerTy())
+        connect(From.Obj, Shadowed, To.Obj, Obscured);
     }
 }
 
@@ -40,9 +52,37 @@ void Activity::connectComputation(Instruction &I) {
       (Call && !Rule && classify(*Call) != CallKind::Pure))
     return;
   const Property Effect = holds(I.getType(), &Type::isFloatingPointTy) ? Active : Scrambled;
-  for (const Value *Operand : I.operand_values())
-    for (const Property Cause : {Active, Scrambled})
-      connect(Pointers.registerOf(Operand), Cause, Pointers.registerOf(&I), Effect);
+  const Object *Result = Pointers.registerOf(&I);
+  const bool Follows = adjustsAddress(I) || I.getOpcode() == Instruction::Sub;
+  for (const Value *V : I.operand_values()) {
+    const Object *Operand = Pointers.registerOf(V);
+    connect(Operand, Active, Result, Effect);
+    connect(Operand, Scrambled, Result, Effect);
+    connect(Operand, Obscured, Result, Obscured);
+    if (!Follows)
+      connect(Operand, Shadowed, Result, Obscured);
+  }
+}
+
+/// What is lost by being written to memory with no shadow may be read under another name: through
+/// a pointer to a global, or through a second argument for the same variable.
+void Activity::connectAliases(const Program &P) {
+  auto Join = [&](const Object *A, const Object *B) {
+    connect(A, Active, B, Active);
+    connect(B, Active, A, Active);
+  };
+  for (const Object &Obj : Pointers.objects()) {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
+    if (Obj.Kind == Object::Global && !Obj.isReadOnly() &&
+        !isa_and_nonnull<Function>(Obj.Origin) && (!G || isAddressKept(*G)))
+      Join(&Obj, Obj.Beyond);
+  }
+  DenseMap<const Value *, const Object *> ByVariable;
+  for (auto [Arg, Param] : zip(P.Root.F->args(), P.Root.Params))
+    if (Param.Variable && !Param.HasShadow) {
+      const Object *Obj = Pointers.targets(&Arg).front().Obj;
+      Join(Obj, ByVariable.try_emplace(Param.Variable, Obj).first->second);
+    }
 }
 
 void Activity::connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds) {
@@ -50,11 +90,8 @@ void Activity::connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &
     for (const Place &Target : Field.Targets) {
       // What holds a pointer needs a place for the shadow pointer.
       connect(Target.Obj, Shadowed, &Holder, Holder.isConstant() ? Active : Shadowed);
-      if (!Target.Obj->isLocal()) {
-        ConstantEscapes |=
-            Holder.Kind == Object::Caller && !Holder.Private && Target.Obj->isConstant();
+      if (!Target.Obj->isLocal())
         continue;
-      }
       // A shadow of zeros costs less than asking at each access whether there is one.
       if (Holder.Kind == Object::Register)
         connect(&Holder, Shadowed, Target.Obj, Shadowed);
@@ -78,8 +115,9 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
       connect(&Obj, Active, &Obj, Shadowed);
     connectPointers(Obj, Pending);
   }
+  connectAliases(P);
   for (const Transfer &T : Pointers.transfers())
-    connect(T);
+ connect(T);
   for (Function *F : P.Functions)
     for (Instruction &I : instructions(F))
       connectComputation(I);
@@ -91,13 +129,9 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
     }
   Edges.clear();
 
-  for (const Object &Obj : Pointers.objects()) {
-    const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
-    if (Obj.Kind == Object::Global && is(Obj, Active) && !(G && G->isConstant()))
+  for (const Object &Obj : Pointers.objects())
+    if (Obj.Kind == Object::Global && is(Obj, Active) && !Obj.isReadOnly())
       Leaked = &Obj;
-    ExposesAddresses |= Obj.Kind == Object::Register && isa<PtrToIntInst>(Obj.Origin) &&
-                        reaches(*cast<Instruction>(Obj.Origin)->getOperand(0), Shadowed);
-  }
 }
 
 bool Activity::is(const Value &V, Property P) const {
@@ -125,7 +159,7 @@ SmallVector<Leaf, 2> Activity::slotsOf(const Value &V) const {
 bool Activity::mayBeConstant(const Value &Pointer) const {
   return any_of(Pointers.targets(&Pointer), [&](const Place &At) {
     return !is(*At.Obj, Shadowed) ||
-           (ConstantEscapes && At.Obj->Kind == Object::Caller && !isa<Argument>(At.Obj->Origin));
+ (At.Obj->Kind == Object::Caller && !isa_and_nonnull<Argument>(At.Obj->Origin));
   });
 }
 

@@ -22,8 +22,9 @@ public:
     Scrambled,
     /// Holds bytes of the caller's active memory about whose type nothing is known.
     Untyped,
-    NumProperties
-  };
+    /// Holds integers that were computed from an address in shadowed memory, and lost track of it.
+ Obscured,
+ NumProperties };
 
   Activity(const Program &P, const PointsTo &Pointers, const Types &Contents);
 
@@ -35,7 +36,8 @@ public:
   /// The scalars within \p V that have a tangent or a shadow pointer.
   SmallVector<Leaf, 2> slotsOf(const Value &V) const;
 
-  /// Whether \p Pointer may lead to memory that has no shadow. Its shadow is then equal to it.
+  /// Whether \p Pointer may lead to memory that has no shadow. Its shadow is then equal to it. Any
+/// pointer that the caller keeps in memory may be of that kind.
   bool mayBeConstant(const Value &Pointer) const;
 
   /// Whether \p T passes bytes of unknown type from the caller's active memory back into it.
@@ -44,9 +46,6 @@ public:
   /// A global that is given active values though it has no shadow, or null.
   const Object *leakedGlobal() const { return Leaked; }
 
-  /// Whether an address in active memory is ever computed on in a way that loses track of it.
-  bool exposesAddresses() const { return ExposesAddresses; }
-
   const PointsTo &Pointers;
   const Types &Contents;
 
@@ -54,13 +53,11 @@ private:
   void connect(const Object *From, Property Cause, const Object *To, Property Effect);
   void connect(const Transfer &T);
   void connectComputation(Instruction &I);
+  void connectAliases(const Program &P);
   void connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds);
 
   std::vector<SmallVector<unsigned, 0>> Edges;
   BitVector Holds;
-  /// A pointer to constant memory is stored in the caller's, where any other name may find it.
-  bool ConstantEscapes = false;
-  bool ExposesAddresses = false;
   const Object *Leaked = nullptr;
 };
 

@@ -21,6 +21,8 @@ namespace adpass {
 
 /// After this many questions to LLVM's alias analysis about one access, the answer is "may alias".
 static constexpr unsigned MaxQueries = 64;
+/// Each postponed store keeps an address and a value alive.
+static constexpr unsigned MaxPostponed = 64;
 
 namespace {
 struct Access {
@@ -106,7 +108,7 @@ void Analysis::record(Instruction &I, unsigned Position) {
   const LibraryCall *Known = findLibraryCall(I);
   // Past an atomic or a barrier, other threads' accesses count too.
   if ((I.isAtomic() && !(isa<AtomicRMWInst>(I) && I.use_empty())) ||
-      (Known && Known->Does == Role::Barrier) || (Call && classify(*Call) == CallKind::Opaque)) {
+      (Known && Known->ordersThreads()) || (Call && classify(*Call) == CallKind::Opaque)) {
     Read(nullptr);
     if (I.mayWriteToMemory())
       Write(nullptr);
@@ -167,8 +169,7 @@ bool Analysis::isFollowed(const Access &A, const AccessIndex &By) {
   const Places Targets = Active.Pointers.targets(A.Pointer);
   bool Exposed = Targets.empty();
   for (const Place &At : Targets) {
-    const auto *G = dyn_cast_or_null<GlobalVariable>(At.Obj->Origin);
-    Exposed |= At.Obj->isExposed() && !(G && G->isConstant());
+    Exposed |= At.Obj->isExposed() && !At.Obj->isReadOnly();
     // An object may be reused for another type, so types only tell different objects apart.
     if (auto Found = By.ByObject.find(At.Obj);
         Found != By.ByObject.end() && Any(Found->second, false))
@@ -201,7 +202,7 @@ void Analysis::findLateStores() {
       Result.Unneeded.insert(Store);
       Removed.insert(Store);
     } else if (LI.empty() || LI.getLoopFor(Store->getParent()) || A.Position < LastEscape ||
-               Result.Postponed.size() == MaxQueries) {
+               Result.Postponed.size() == MaxPostponed) {
       continue;
     } else if (Removed.insert(Store); isFollowed(A, Writes)) {
       Removed.erase(Store);

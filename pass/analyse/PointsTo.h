@@ -60,6 +60,10 @@ struct Object {
   bool isLocal() const { return Kind == Stack || Kind == Heap; }
   /// Whether it can't be given a shadow.
   bool isConstant() const { return Kind == CallerConstant || Kind == Global; }
+  bool isReadOnly() const {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(Origin);
+    return G && G->isConstant();
+  }
   /// Whether it may overlap other objects for which this holds.
   bool isExposed() const { return isLocal() ? Escapes : Kind != Register && !Private; }
 };

@@ -1,5 +1,6 @@
 #include "analyse/Types.h"
 
+#include "llvm/ADT/BitVector.h"
 #include "llvm/IR/InstIterator.h"
 #include <numeric>
 
@@ -164,6 +165,9 @@ void Types::gather(const Program &P) {
     for (Instruction &I : instructions(F))
       if (auto *GEP = dyn_cast<GetElementPtrInst>(&I)) {
         Type *Ty = GEP->getSourceElementType();
+        if (elementOf(Ty)->isFloatingPointTy() && !GEP->hasAllConstantIndices())
+          for (const Place &At : Pointers.targets(GEP))
+            Seen.push_back({At, elementOf(Ty), false});
         if (!elementOf(Ty)->isStructTy())
           continue;
         // `p[i].x` declares every element of p; `p->x` and `p[2].x` declare one.
@@ -222,12 +226,12 @@ static bool isTyped(const Side &S) {
          (registerType(*S.V)->isFPOrFPVectorTy() || registerType(*S.V)->isPointerTy());
 }
 
-Layout Types::resolve(const Transfer &T) const {
+Layout Types::resolve(const Transfer &T, bool Confine) const {
   SmallVector<SmallVector<Fact>, 2> Views;
   for (const Side *S : {&T.To, &T.From})
     if (!S->InMemory || !(isTyped(T.To) || isTyped(T.From)))
       for (const Place &P : Pointers.places(*S))
-        Views.push_back(view(P, &T));
+        Views.push_back(view(P, Confine ? &T : nullptr));
   return resolveLayout(Views, T.Size, DL);
 }
 
@@ -241,17 +245,22 @@ void Types::propagate() {
           Touching[P.Obj->Id].push_back(I);
 
   std::vector<unsigned> Lessons(All.size());
-  SetVector<unsigned> Pending;
-  Pending.insert_range(reverse(seq<unsigned>(All.size())));
-  while (!Pending.empty()) {
-    const unsigned I = Pending.pop_back_val();
+  std::deque<unsigned> Pending(seq<unsigned>(All.size()).begin(), seq<unsigned>(All.size()).end());
+  BitVector Queued(All.size(), true);
+  for (; !Pending.empty(); Pending.pop_front()) {
+    const unsigned I = Pending.front();
     const Transfer &T = All[I];
-    const Layout &L = Layouts[I] = resolve(T);
+    Queued.reset(I);
+    // A copy of unknown length may run on past the array that it starts in, if the types allow.
+    Layout &L = Layouts[I] = resolve(T, false);
+    const bool Confine = L.Conflict && T.Size == Transfer::Unbounded;
+    if (Confine)
+      L = resolve(T, true);
     const Places Sources = Pointers.places(T.From);
     bool Taught = false;
     for (const Side *S : {&T.To, &T.From})
       for (Place P : isTyped(*S) ? Places() : Pointers.places(*S)) {
-        if (enclosingArray(P, &T) || (!S->InMemory && isa<Constant>(S->V)))
+        if (enclosingArray(P, Confine ? &T : nullptr) || (!S->InMemory && isa<Constant>(S->V)))
           continue;
         if (Lessons[I] > MaxLessons && T.isCopy())
           for (const Place &Source : Sources)
@@ -262,7 +271,11 @@ void Types::propagate() {
           if (!add(Known[P.Obj->Id], {At, R.Count, R.Ty, rankOf(At)}, 0))
             continue;
           Taught = true;
-          Pending.insert_range(Touching[P.Obj->Id]);
+          for (const unsigned Other : Touching[P.Obj->Id])
+            if (!Queued[Other]) {
+              Queued.set(Other);
+              Pending.push_back(Other);
+            }
         }
       }
     Lessons[I] += Taught;
@@ -274,6 +287,29 @@ Types::Types(const Program &P, const PointsTo &Pointers)
       Layouts(Pointers.transfers().size()) {
   gather(P);
   propagate();
+}
+
+bool Types::mayHoldFloats(const Value &Pointer) const {
+  return any_of(Pointers.targets(&Pointer), [&](const Place &P) {
+    return any_of(Known[P.Obj->Id].Facts, [](const Fact &F) { return F.Ty->isFloatingPointTy(); });
+  });
+}
+
+bool Types::isReused(const Value &Pointer, const Leaf &At) const {
+  auto IsOther = [&](const Fact &F) {
+    return At.Ty->isPointerTy() ? F.Ty->isFloatingPointTy() : F.Ty->isPointerTy();
+  };
+  auto Overlaps = [&](const Fact &F) {
+    const int64_t Start = F.At.first(), Extent = F.Count * sizeOf(F.Ty, DL);
+    return IsOther(F) && ((Start < static_cast<int64_t>(sizeOf(At.Ty, DL)) && Start + Extent > 0) ||
+                          (F.At.Stride && Start + Extent > static_cast<int64_t>(F.At.Stride)));
+  };
+  const Places Targets = Pointers.targets(&Pointer);
+  return all_of(Targets, [](const Place &P) { return P.Obj->isLocal() && !P.Obj->Escapes; }) &&
+         any_of(Targets, [&](const Place &P) {
+           return any_of(Known[P.Obj->Id].Facts, IsOther) &&
+                  any_of(view({P.Obj, P.At + exactly(At.Offset)}, nullptr), Overlaps);
+         });
 }
 
 SmallVector<Leaf, 2> Types::scalarsOf(const Value &V) const {

@@ -17,6 +17,11 @@ public:
   /// The floats and pointers within the SSA value \p V.
   SmallVector<Leaf, 2> scalarsOf(const Value &V) const;
 
+bool mayHoldFloats(const Value &Pointer) const;
+  /// Whether the float or pointer \p At, from \p Pointer, may be in memory of the request's own
+  /// that holds the other of those two kinds at some other time.
+  bool isReused(const Value &Pointer, const Leaf &At) const;
+
 private:
   /// An array that is a member of a struct with other types in it.
   struct Member {
@@ -36,7 +41,7 @@ private:
   bool add(Evidence &E, const Fact &F, uint64_t Enough = ~uint64_t{0});
   const Member *enclosingArray(const Place &P, const Transfer *T) const;
   SmallVector<Fact> view(const Place &P, const Transfer *T) const;
-  Layout resolve(const Transfer &T) const;
+  Layout resolve(const Transfer &T, bool Confine) const;
   void propagate();
 
   const PointsTo &Pointers;

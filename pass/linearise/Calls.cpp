@@ -72,7 +72,10 @@ void Lineariser::release(CallBase &Call, const LibraryCall &Known) {
   Value *Pointer = Known.get(Call, Dest), *Shadow = shadowOf(Pointer);
   if (!Shadow)
     return;
-  step(&Call, Step::Release);
+  Step Primal{Step::Release};
+  Primal.OfCaller = any_of(Active.Pointers.targets(Pointer), [](const Place &P) { return P.Obj->Kind == Object::Caller; }) &&
+                    Active.Contents.mayHoldFloats(*Pointer);
+  step(&Call, Primal);
   // A caller may share between primal and shadow any memory that holds no floats.
   Value *Own = B.CreateSelect(B.CreateICmpEQ(Shadow, Pointer),
                               Constant::getNullValue(Shadow->getType()), Shadow);
@@ -101,6 +104,7 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     step(&Call, Step::Release);
     return;
   case Role::Barrier:
+  case Role::Fence:
   case Role::HostWait:
   case Role::Record:
   case Role::StreamWait:
@@ -159,8 +163,6 @@ static std::string explain(const CallBase &Call) {
   if (Name.starts_with("cudaLaunch"))
     return "a kernel launch, which can't be differentiated from the host; make the request inside "
            "the kernel";
-  if (Name.contains("__autodiff") || Name.contains("fwddiff") || Name.contains("enzyme_autodiff"))
-    return "another request, and requests can't be nested";
   if (Callee->isIntrinsic() || Name.starts_with("__nv_") || Name.starts_with("cuda"))
     return quote(*Callee) + ", for which no derivative is known; express it with other operations";
   if (!Callee->isDeclaration())
@@ -172,11 +174,11 @@ static std::string explain(const CallBase &Call) {
 
 void Lineariser::checkOpaque(CallBase &Call) {
   // A call on the way to an abort, or to an exception that leaves the request, can't affect it.
-  auto Catches = [](const FunctionMap::value_type &Entry) {
-    return any_of(returningBlocks(*Entry.first), [](auto *BB) { return BB->isLandingPad(); });
-  };
-  if (!Returning.contains(Call.getParent()) && none_of(Functions, Catches))
+  if (!Returning.contains(Call.getParent()) && !Catches)
     return;
+  for (const Value *Arg : Call.args())
+    if (Arg->getType()->isPointerTy() && !Active.leakedGlobal())
+      checkReadThrough(Call, *Arg);
   if (any_of(Call.args(), [&](const Value *Arg) {
         return !Active.slotsOf(*Arg).empty() || Active.is(*Arg, Activity::Scrambled);
       }))

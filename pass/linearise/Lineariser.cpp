@@ -7,9 +7,8 @@
 namespace adpass {
 
 Lineariser::Lineariser(Function &F, FunctionMap &Functions, const Activity &Active,
-                       Diagnostics &Diags)
-    : F(F), Functions(Functions), Out(Functions.find(&F)->second), Active(Active), Diags(Diags),
-      DL(F.getDataLayout()), Returning(returningBlocks(F)),
+                       Diagnostics &Diags, bool Catches) : F(F), Functions(Functions), Out(Functions.find(&F)->second), Active(Active), Diags(Diags),
+      DL(F.getDataLayout()), Returning(returningBlocks(F)), Catches(Catches),
       B(F.getContext(), ConstantFolder(),
         IRBuilderCallbackInserter([this](Instruction *I) { Added.insert(I); })) {}
 
@@ -76,7 +75,7 @@ void Lineariser::removeDeadSteps() {
 
   for (const Loss &L : Losses) {
     if (Live.erase(L.Marker))
-      L.Severity == DS_Error ? Diags.error(*L.At, L.Why) : Diags.warning(*L.At, L.Why);
+      Diags.report(L.At, L.Why, L.Severity);
     L.Marker->replaceAllUsesWith(L.Marker->getOperand(0));
   }
   Added.remove_if([&](Instruction *I) { return Live.contains(I); });
@@ -123,14 +122,14 @@ void Lineariser::finish() {
 static bool needsSteps(Function &F, const Activity &Active) {
   auto HasSlots = [&](const Value &V) {
     return Active.is(V, Activity::Active) || Active.is(V, Activity::Shadowed) ||
-           Active.is(V, Activity::Scrambled);
+           Active.is(V, Activity::Scrambled) || Active.is(V, Activity::Obscured);
   };
   return any_of(F.args(), HasSlots) || any_of(instructions(F), [&](const Instruction &I) {
            const LibraryCall *Known = findLibraryCall(I);
            const auto *Call = dyn_cast<CallBase>(&I);
            return HasSlots(I) ||
                   (Call && classify(*Call) == CallKind::Opaque && Active.leakedGlobal()) ||
-                  (Known && (Known->Does == Role::Barrier || Known->Does == Role::Refused ||
+                  (Known && (Known->ordersThreads() || Known->Does == Role::Refused ||
                              (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
          });
 }
@@ -160,9 +159,12 @@ SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Dia
   Lineariser::FunctionMap Functions;
   for (Function *F : Needed)
     Functions.insert({F, declareLinear(*F, Active)});
+  const bool Catches = any_of(P.Functions, [](Function *F) {
+    return any_of(returningBlocks(*F), [](const BasicBlock *BB) { return BB->isLandingPad(); });
+  });
   std::deque<Lineariser> Visitors;
   for (Function *F : Needed)
-    Visitors.emplace_back(*F, Functions, Active, Diags).run();
+    Visitors.emplace_back(*F, Functions, Active, Diags, Catches).run();
   for (Lineariser &Visitor : Visitors)
     Visitor.finish();
 

@@ -11,7 +11,7 @@ class Lineariser : public InstVisitor<Lineariser> {
 public:
   using FunctionMap = MapVector<Function *, LinearFunction>;
 
-  Lineariser(Function &F, FunctionMap &Functions, const Activity &Active, Diagnostics &Diags);
+  Lineariser(Function &F, FunctionMap &Functions, const Activity &Active, Diagnostics &Diags, bool Catches);
 
   /// Adds the steps. The analyses stay valid, since nothing is replaced yet.
   void run();
@@ -52,7 +52,7 @@ private:
   Address addressOf(Value *Pointer);
   Value *unlessConstant(const Address &At, Value *V, Value *Otherwise);
   const Object *leakedInto(const Value &Pointer) const;
-  Value *lostInMemory(Instruction &At, const Object &Obj, Leaf Slot, Value *Instead);
+  void checkReadThrough(Instruction &At, const Value &Pointer);
   bool checkStoredBits(Instruction &I, const Transfer &T);
   void storeShadowPointer(Value *Pointer, Value *Shadow);
   void emitZero(const Region &R);
@@ -89,6 +89,7 @@ private:
   Diagnostics &Diags;
   const DataLayout &DL;
   const BlockSet Returning;
+  const bool Catches; ///< Some function of the program carries on after an exception.
   IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B;
   SetVector<Instruction *> Added;
   DenseMap<std::tuple<Value *, uint64_t, Type *>, Value *> Derivatives;

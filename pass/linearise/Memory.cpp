@@ -54,11 +54,9 @@ void Lineariser::visitAllocaInst(AllocaInst &Local) {
 
 /// Memory that \p Pointer may lead to, that has no shadow and yet is given active values.
 const Object *Lineariser::leakedInto(const Value &Pointer) const {
-  for (const Place &P : Active.Pointers.targets(&Pointer)) {
-    const auto *G = dyn_cast_or_null<GlobalVariable>(P.Obj->Origin);
-    if (P.Obj->isConstant() && Active.is(*P.Obj, Activity::Active) && !(G && G->isConstant()))
+  for (const Place &P : Active.Pointers.targets(&Pointer))
+    if (P.Obj->isConstant() && Active.is(*P.Obj, Activity::Active) && !P.Obj->isReadOnly())
       return P.Obj;
-  }
   return nullptr;
 }
 
@@ -75,9 +73,14 @@ static std::string explainLeak(const Object &Obj) {
          ", which has no shadow; use a local variable, or pass the memory as an argument";
 }
 
-Value *Lineariser::lostInMemory(Instruction &At, const Object &Obj, Leaf Slot, Value *Instead) {
-  return lost(At, Slot, explainLeak(Obj), Instead,
-              Obj.Kind == Object::CallerConstant ? DS_Warning : DS_Error);
+/// The user asked for an ad_const pointer to have no derivative, but may not have meant this.
+static DiagnosticSeverity severityOfLeak(const Object &Obj) {
+  return Obj.Kind == Object::CallerConstant ? DS_Warning : DS_Error;
+}
+
+void Lineariser::checkReadThrough(Instruction &At, const Value &Pointer) {
+  if (const Object *Obj = leakedInto(Pointer))
+    Diags.report(&At, explainLeak(*Obj), severityOfLeak(*Obj));
 }
 
 void Lineariser::visitLoadInst(LoadInst &Load) {
@@ -99,7 +102,7 @@ void Lineariser::visitLoadInst(LoadInst &Load) {
         markRepeatable(*Shadow);
     }
     if (const Object *Obj = leakedInto(*Pointer))
-      Loaded = lostInMemory(Load, *Obj, Slot, materialise(Loaded, &Load, Slot));
+      Loaded = lost(Load, Slot, explainLeak(*Obj), materialise(Loaded, &Load, Slot), severityOfLeak(*Obj));
     define(Load, Slot, Loaded);
   }
 }
@@ -144,9 +147,16 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
       Value *Derivative = materialise(carried(Store, Stored, Slot), Stored, Slot);
       if (IsFloat)
         Derivative = unlessConstant(At, Derivative, ConstantFP::getZero(Slot.Ty));
-      Value *Shadow =
-          B.CreateAlignedStore(Derivative, At.at(B, Slot.Offset, Scratch),
-                               std::min(commonAlignment(Store.getAlign(), Slot.Offset), Align(16)));
+      Value *To = At.at(B, Slot.Offset, Scratch);
+      const Align Alignment = std::min(commonAlignment(Store.getAlign(), Slot.Offset), Align(16));
+      // Where floats and pointers take turns, a shadow pointer must never be taken for an adjoint.
+      // So a float's shadow is cleared in the forward sweep, and a pointer's in the reverse sweep.
+      if (HoldsTangents && Active.Contents.isReused(*Pointer, Slot)) {
+        Value *Clear = B.CreateAlignedStore(ConstantFP::getZero(IsFloat ? Slot.Ty : B.getDoubleTy()), To, Alignment);
+        if (!IsFloat)
+          step(Clear, {Step::Store, At.Shared});
+      }
+      Value *Shadow = B.CreateAlignedStore(Derivative, To, Alignment);
       if (IsFloat)
         step(Shadow, {Step::Store, At.Shared});
     }
@@ -206,10 +216,9 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   Value *To = T.To.V, *From = Known.get(Call, Source);
   if (Call.getType()->isPointerTy())
     define(Call, {0, Call.getType()}, shadowOf(To));
-  if (const Object *Obj = From && (L.hasFloats() || L.Gaps) ? leakedInto(*From) : nullptr)
-    Obj->Kind == Object::CallerConstant ? Diags.warning(Call, explainLeak(*Obj))
-                                        : Diags.error(Call, explainLeak(*Obj));
-  if (!shadowOf(To))
+  if (From && (L.hasFloats() || L.Gaps))
+    checkReadThrough(Call, *From);
+  if (!shadowOf(To) || (L.Runs.empty() && !L.Gaps && !L.Cuts && !L.Conflict))
     return;
 
   // The parts that don't apply at run time are given a length of zero.

@@ -44,6 +44,7 @@ struct Step {
   KindTy Kind;
   bool Shared = false; ///< Other device threads may touch the same shadow.
   std::optional<Region> Bytes = std::nullopt;
+  bool OfCaller = false; ///< What is released may be floats whose shadow the caller supplied.
 };
 
 /// A function that takes its primal's parameters, then their tangents and shadow pointers. If its

@@ -10,8 +10,9 @@ namespace adpass {
 using namespace PatternMatch;
 
 static constexpr StringLiteral ComputedFromBits =
-    "this number is put together from the bits of an active one, which has no derivative; use "
-    "floating-point operations such as fabs, copysign or ldexp";
+    "this number is made from the bits of an active one, or from memory that holds integers and "
+    "active numbers in turn, so it has no derivative; use floating-point operations such as fabs "
+    "or ldexp, and separate variables";
 
 /// The derivative that the bytes of \p From at \p Slot bring to \p At.
 Value *Lineariser::carried(Instruction &At, Value *From, Leaf Slot) {
@@ -100,7 +101,7 @@ void Lineariser::adjustAddress(Instruction &I) {
   Value *From = I.getOperand(0), *Other = I.getOperand(1);
   if (I.isCommutative() && !derivative(From, Slot))
     std::swap(From, Other);
-  if (!derivative(From, Slot) || derivative(Other, Slot))
+  if (!derivative(From, Slot) || Active.is(*Other, Activity::Shadowed))
     return;
   auto Bits = [&](Value *V) { return B.CreateBitOrPointerCast(V, B.getInt64Ty()); };
   Value *New = Bits(&I), *Old = Bits(From);
@@ -110,7 +111,7 @@ void Lineariser::adjustAddress(Instruction &I) {
 void Lineariser::visitInstruction(Instruction &I) {
   if (const MathRule *Rule = findMathRule(I))
     return applyMathRule(I, *Rule);
-  if (isa<IntToPtrInst>(I) && Active.Pointers.targets(&I).empty() && Active.exposesAddresses())
+  if (isa<IntToPtrInst>(I) && Active.is(I, Activity::Obscured))
     return define(I, {0, I.getType()},
                   lost(I, {0, I.getType()},
                        "this pointer is computed from integers, and may lead to active memory; "

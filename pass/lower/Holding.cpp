@@ -37,6 +37,16 @@ void markAsDerivative(Function &F, MDNode *Identity) {
       I.setMetadata(DerivativeTag, Identity);
 }
 
+void renewIdentities(Function &F) {
+  DenseMap<MDNode *, MDNode *> Renewed;
+  for (Instruction &I : instructions(F))
+    if (MDNode *Old = I.getMetadata(DerivativeTag)) {
+      MDNode *&New = Renewed[Old];
+      New = New ? New : MDNode::getDistinct(F.getContext(), {});
+      I.setMetadata(DerivativeTag, New);
+    }
+}
+
 static bool isVariable(const Value *Pointer) {
   return isa<AllocaInst>(getUnderlyingObject(Pointer));
 }

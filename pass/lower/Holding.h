@@ -26,6 +26,9 @@ bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op);
 /// Marks the loads and stores of \p F, a derivative, as leaving its own shared shadows alone.
 void markAsDerivative(Function &F, MDNode *Identity);
 
+/// Makes the derivatives within \p F differ from any copies of them that were made before.
+void renewIdentities(Function &F);
+
 class Holder {
 public:
   struct Sum {

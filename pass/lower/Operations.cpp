@@ -6,7 +6,10 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Debug.h"
 #include "llvm/Support/KnownFPClass.h"
@@ -17,6 +20,8 @@ namespace adpass {
 
 /// A tape starts on the stack, and goes on in the heap.
 static constexpr uint64_t StackTapeBytes = 1024;
+static constexpr unsigned HugeFunction = 2000;
+static cl::opt<unsigned> LongestBlock("adpass-l", cl::init(256));
 
 /// The verifier wants a location on each call that may be inlined.
 static void locateCalls(Function &F) {
@@ -45,8 +50,12 @@ static void lowerScale(CallInst &Call) {
   Flags.setNoSignedZeros();
   B.setFastMathFlags(Flags);
   Value *Product = B.CreateFMul(Tangent, Partial), *Zero = ConstantFP::getZero(Call.getType());
-  if (!computeKnownFPClass(Partial, Call.getDataLayout()).isKnownNever(fcInf | fcNan))
-    Product = B.CreateSelect(B.CreateFCmpOEQ(Tangent, Zero), Zero, Product);
+  B.clearFastMathFlags();
+  if (!computeKnownFPClass(Partial, Call.getDataLayout()).isKnownNever(fcInf | fcNan)) {
+    // x86 makes branches of selects that share a comparison, so each compares with its own zero.
+    Value *Own = Call.getModule()->getTargetTriple().isX86() ? B.CreateCopySign(Zero, Partial) : Zero;
+    Product = B.CreateSelect(B.CreateFCmpOEQ(Tangent, Own), Zero, Product);
+  }
   Call.replaceAllUsesWith(Product);
   Call.eraseFromParent();
 }
@@ -105,6 +114,21 @@ static void lowerTape(CallInst &Call, bool Defers) {
   }
 }
 
+/// The vectoriser and the schedulers take time quadratic in a block's length, and a reverse sweep
+/// is several times as long as its primal. An empty `asm goto` ends a block for good, at no cost.
+static void splitLongBlocks(Function &F) {
+  for (BasicBlock &BB : F) {
+    BasicBlock::iterator Cut = BB.getFirstNonPHIOrDbgOrAlloca();
+    for (unsigned I = 0; I < LongestBlock && Cut != BB.end(); ++I)
+      ++Cut;
+    if (Cut == BB.end())
+      continue;
+    BasicBlock *Rest = BB.splitBasicBlock(Cut);
+    auto *Nothing = InlineAsm::get(FunctionType::get(Type::getVoidTy(F.getContext()), false), "", "", true);
+    ReplaceInstWithInst(BB.getTerminator(), CallBrInst::Create(Nothing, Rest, {}, {}));
+  }
+}
+
 void lowerOperations(const Derivative &D) {
   CallInst *Tape = nullptr;
   bool Defers = false;
@@ -123,10 +147,15 @@ void lowerOperations(const Derivative &D) {
     if (any_of(F->users(), [&](User *U) { return cast<Instruction>(U)->getFunction() == F; }))
       appendToCompilerUsed(*F->getParent(), F);
   }
-  if (Tape)
+  if (Tape && Tape->use_empty())
+    Tape->eraseFromParent();
+  else if (Tape)
     lowerTape(*Tape, Defers);
-  for (Function *F : D)
+  for (Function *F : D) {
+    if (!isDevice(*F->getParent()) && F->getInstructionCount() > HugeFunction)
+ splitLongBlocks(*F);
     locateCalls(*F);
+  }
 }
 
 } // namespace adpass

@@ -33,6 +33,8 @@ static constexpr unsigned MaxCallerDepth = 4;
 /// A block can have 48 KiB of shared memory without asking for more.
 static constexpr uint64_t MaxUserSharedBytes = 39 * 1024;
 
+static constexpr StringLiteral Contended = "adpass.contended";
+
 /// Whether \p Pointer leads to a variable of this thread, in \p Root or in its one caller.
 static bool isPrivate(const Value *Pointer, const Function *Root) {
   SmallVector<const Value *> Objects;
@@ -85,7 +87,7 @@ static void lowerAdditions(Function &F, const Function &Root, const Uniformity &
       makePlain(cast<AtomicRMWInst>(I));
     } else if (!Adds) {
       // Threads that all write the same value to one place are given its adjoint once among them.
-      cast<AtomicRMWInst>(I).setVolatile(Uniform);
+      I.setMetadata(Contended, Uniform ? MDNode::get(I.getContext(), {}) : nullptr);
     } else if (L && !changesIn(*L, A.Address) && Registers.canHold(I)) {
       Registers.hold(A, Uniform);
     } else if (Uniform) {
@@ -173,6 +175,7 @@ static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Ke
   for (User *U : to_vector(F.users()))
     if (auto *Call = dyn_cast<CallInst>(U); Call && Call->getCalledFunction() == &F) {
       Function *Caller = Call->getFunction();
+ renewIdentities(F);
       if (InlineFunctionInfo Info; InlineFunction(*Call, Info).isSuccess())
         Callers.insert(Caller);
     }
@@ -187,7 +190,7 @@ static void lowerAccess(Instruction &I) {
     I.eraseFromParent();
   } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
     I.replaceAllUsesWith(
-        callTyped(B, "take", I.getType(), {I.getOperand(0), B.getInt32(I.isVolatile())}, true));
+        callTyped(B, "take", I.getType(), {I.getOperand(0), B.getInt32(I.hasMetadata(Contended))}, true));
     I.eraseFromParent();
   } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
     if (Load->getSyncScopeID() == shadowScope(I.getContext()))

@@ -57,7 +57,7 @@ private:
 static SmallVector<CallBase *> definedCalls(Function &F) {
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined)
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined && !isRequest(I))
       Calls.push_back(Call);
   return Calls;
 }
@@ -133,7 +133,7 @@ bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, 
   SmallVector<CallBase *> Calls = definedCalls(F);
   while (!Calls.empty()) {
     CallBase *Call = Calls.pop_back_val();
-    Function *Callee = Call->getCalledFunction();
+    Function *Callee = calleeOf(*Call);
     InlineFunctionInfo Info;
     if (!Visited.contains(Callee) || Recursive.contains(Callee) || !(Inline || &F == &Root) ||
         !Wanted(*Callee) ||
@@ -203,6 +203,9 @@ SmallVector<Function *> Flattener::run() {
 Program prepare(const Entry &Root, Diagnostics &Diags) {
   Program P{Root, Flattener(*Root.F).run()};
   for (Function *F : P.Functions) {
+    for (Instruction &I : instructions(F))
+      if (isRequest(I))
+        Diags.error(I, "requests can't be nested; make this one outside the other");
     finishSimplifying(*F);
     normaliseControlFlow(*F, Diags);
   }

@@ -75,6 +75,7 @@ static bool splitSinCos(CallInst &Call) {
 static void purify(CallInst &Call) {
   Use &Last = Call.getArgOperandUse(Call.arg_size() - 1);
   if (!Last->getType()->isPointerTy()) {
+    // Setting errno is the only effect, and it matters only if the file ever looks.
     if (Call.getModule()->getFunction("__errno_location"))
       return;
     Call.setDoesNotAccessMemory();

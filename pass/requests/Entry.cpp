@@ -26,9 +26,13 @@ Entry createEntry(const Request &R) {
   SmallVector<EntryParameter> Params;
   SmallVector<Type *> Types;
   for (auto [Arg, P] : zip(R.Args, R.Sig.Params)) {
-    Type *Pointee = P.Pointee ? P.Pointee : variableType(*Arg.Primal.Operands[0]);
-    Params.push_back({hasShadow(Arg, P), Arg.Kind == Marker::DupNoNeed,
-                      P.isDirect() ? nullptr : P.Ty, P.Ty->isPointerTy() ? Pointee : nullptr});
+    EntryParameter &Param = Params.emplace_back(EntryParameter{
+        hasShadow(Arg, P), Arg.Kind == Marker::DupNoNeed, P.isDirect() ? nullptr : P.Ty});
+    if (const Value *Given = *Arg.Primal.Operands[0]; P.Ty->isPointerTy()) {
+      Param.Pointee = P.Pointee && !P.Pointee->isStructTy() ? P.Pointee : variableType(Given);
+      Param.Pointee = Param.Pointee ? Param.Pointee : P.Pointee;
+      Param.Variable = getUnderlyingObject(Given);
+    }
     Types.push_back(P.isDirect() ? P.Ty : B.getPtrTy());
   }
   if (R.Sig.Result) {
@@ -92,7 +96,8 @@ Value *CallSite::convert(Value *V, Type *Ty, bool Signed) {
 /// Fresh memory for \p Ty, with room for the whole registers that the ABI may move it in.
 AllocaInst *CallSite::zeroed(Type *Ty) {
   const uint64_t Size = alignTo(DL.getTypeAllocSize(Ty), 8);
-  AllocaInst *Memory = createLocal(B, Size == DL.getTypeAllocSize(Ty) ? Ty : ArrayType::get(Ty, 8));
+  Type *Padding = ArrayType::get(B.getInt8Ty(), Size - DL.getTypeAllocSize(Ty));
+  AllocaInst *Memory = createLocal(B, StructType::get(Ty, Padding));
   Memory->setAlignment(std::max(Memory->getAlign(), Align(16)));
   B.CreateMemSet(Memory, B.getInt8(0), Size, Memory->getAlign());
   return Memory;
@@ -158,6 +163,7 @@ void CallSite::emit(Function &Derivative) {
 
   if (auto *Invoke = dyn_cast<InvokeInst>(R.Call))
     SplitBlockPredecessors(Invoke->getNormalDest(), Invoke->getParent(), "");
+  Derivative.addFnAttr(DerivativeAttribute);
   createCallLike(*R.Call, &Derivative, Args);
   B.SetInsertPoint(after(*R.Call));
   deliver(Fields);

@@ -23,13 +23,18 @@ static SmallVector<CallBase *> callsTo(Function &F) {
 
 bool hasRequests(const Module &M) { return any_of(M, isIntrinsic); }
 
+bool isRequest(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const Function *F = Call ? calleeOf(*Call) : nullptr;
+  return F && (isIntrinsic(*F) || F->hasFnAttribute(DerivativeAttribute));
+}
+
 static SmallVector<CallBase *> requestsOf(Module &M) {
   SmallVector<CallBase *> Requests;
   for (Function &F : M)
     for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I); Call && calleeOf(*Call))
-        if (isIntrinsic(*calleeOf(*Call)))
-          Requests.push_back(Call);
+      if (isRequest(I))
+ Requests.push_back(cast<CallBase>(&I));
   return Requests;
 }
 
@@ -105,6 +110,9 @@ SmallVector<CallBase *> findRequests(Module &M) {
                                        "must be called directly from its own source file"));
       discardRequest(*Request);
     }
+  for (Function &F : M)
+    if (isIntrinsic(F) && F.hasAddressTaken(nullptr, false, true, true, false, true))
+      M.getContext().emitError("ADPass: " + quote(F) + " has no address; call it directly");
   return requestsOf(M);
 }
 

@@ -93,6 +93,10 @@ std::optional<Marker> markerOf(Value *V) {
 
 Function *knownFunction(Value *V) {
   V = origin(V);
+  // A lambda with no captures converts to a pointer through a function that just returns it.
+  if (auto *Call = dyn_cast<CallBase>(V))
+    if (Function *F = calleeOf(*Call); F && F->size() == 1 && returnOf(*F) && !F->isInterposable())
+      V = returnOf(*F)->getReturnValue();
   if (auto *Load = dyn_cast<LoadInst>(V)) {
     const DataLayout &DL = Load->getDataLayout();
     APInt Offset(DL.getIndexTypeSizeInBits(Load->getPointerOperandType()), 0);

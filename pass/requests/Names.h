@@ -5,6 +5,9 @@
 
 namespace adpass {
 
+/// Marks the function that a request has become a call to.
+inline constexpr StringLiteral DerivativeAttribute = "adpass-derivative";
+
 /// Whether \p F is one of the interface's intrinsics, supported or not.
 bool isIntrinsic(const Function &F);
 std::optional<Mode> modeOf(const Function &Intrinsic);

@@ -49,6 +49,7 @@ struct EntryParameter {
   bool Unneeded = false;   ///< The caller won't read what is written there.
   Type *Private = nullptr; ///< The type of the private memory that it points to, if it does.
   Type *Pointee = nullptr; ///< What the source says that it points to an array of, if anything.
+  const Value *Variable = nullptr; ///< What the caller derives it from.
 };
 
 struct Entry {
@@ -57,6 +58,9 @@ struct Entry {
 };
 
 bool hasRequests(const Module &M);
+
+/// Whether \p I is a request, or the call to a derivative that has replaced one.
+bool isRequest(const Instruction &I);
 
 /// Finds the requests of \p M, inlining the wrappers through which their markers and targets come.
 SmallVector<CallBase *> findRequests(Module &M);

@@ -72,7 +72,10 @@ void rememberSignature(Function &F) {
   F.setMetadata(Remembered, MDNode::get(Ctx, Homes));
 }
 
-static Type *scalarNamed(StringRef Name, LLVMContext &Ctx) {
+static Type *typeNamed(StringRef Name, LLVMContext &Ctx) {
+  for (StringRef Kind : {"struct.", "class."})
+    if (auto *Struct = StructType::getTypeByName(Ctx, (Kind + Name).str()); Struct && Struct->isSized())
+      return Struct;
   Name.consume_front("unsigned ");
   return StringSwitch<Type *>(Name)
       .Case("double", Type::getDoubleTy(Ctx))
@@ -89,17 +92,20 @@ static SmallVector<std::string> pointeesFromDebugInfo(const Function &F) {
     return Names;
   for (const DIType *Ty : drop_begin(SP->getType()->getTypeArray())) {
     unsigned Pointers = 0;
+    StringRef Name; // An anonymous struct goes by its typedef.
     while (const auto *Derived = dyn_cast_or_null<DIDerivedType>(Ty)) {
       Pointers += Ty->getTag() == dwarf::DW_TAG_pointer_type;
-      Ty = Derived->getBaseType();
+      Name = Ty->getName().empty() ? Name : Ty->getName();
+ Ty = Derived->getBaseType();
     }
-    Names.emplace_back(Ty && Pointers == 1 ? Ty->getName() : "");
+    Name = Ty && !Ty->getName().empty() ? Ty->getName() : Name;
+ Names.emplace_back(Ty && Pointers == 1 ? Name : "");
   }
   return Names;
 }
 
-/// The same from the mangled name of \p F.
-static SmallVector<std::string> pointeesFromName(const Function &F) {
+/// The types of the parameters in the mangled name of \p F.
+static SmallVector<std::string> typesFromName(const Function &F) {
   SmallVector<std::string> Names;
   ItaniumPartialDemangler Demangler;
   const std::string Symbol = F.getName().str();
@@ -115,18 +121,41 @@ static SmallVector<std::string> pointeesFromName(const Function &F) {
     else if (Depth > 0)
       Names.back() += C;
   }
-  for (std::string &Name : Names) {
-    StringRef Pointee = StringRef(Name).trim();
-    Pointee = Pointee.consume_back(" const*") || Pointee.consume_back("*") ? Pointee : "";
-    Name = Pointee.str();
-  }
+  erase(Names, "");
   return Names;
+}
+
+/// Adds what the source's spelling of the types tells.
+static void readSourceTypes(const Function &F, Signature &Sig) {
+  if (const auto Names = pointeesFromDebugInfo(F); Names.size() == Sig.Params.size())
+    for (auto [P, Name] : zip(Sig.Params, Names))
+      P.Pointee = typeNamed(Name, F.getContext());
+  const auto Types = typesFromName(F);
+  Sig.NumEmpty = Types.size() > Sig.Params.size() ? Types.size() - Sig.Params.size() : 0;
+  if (Types.size() != Sig.Params.size())
+    return;
+  for (auto [P, Spelling] : zip(Sig.Params, Types)) {
+    StringRef Name = StringRef(Spelling).trim();
+    P.Indirect = P.Ty->isPointerTy() && Name.ends_with(">");
+    if (!P.Pointee && (Name.consume_back("*") || Name.consume_back("&"))) {
+      Name.consume_back(" const");
+      P.Pointee = typeNamed(Name, F.getContext());
+    }
+  }
+}
+
+/// The struct that \p F returns packed into an integer, if it does.
+static Type *packedResult(Function &F) {
+  const ReturnInst *Return = F.getReturnType()->isIntegerTy() ? returnOf(F) : nullptr;
+  const auto *Load = Return ? dyn_cast<LoadInst>(Return->getReturnValue()) : nullptr;
+  const auto *Local = Load ? dyn_cast<AllocaInst>(Load->getPointerOperand()) : nullptr;
+  return Local && Local->getAllocatedType()->isStructTy() ? Local->getAllocatedType() : nullptr;
 }
 
 Signature signatureOf(Function &F) {
   Signature Sig;
   if (!F.getReturnType()->isVoidTy())
-    Sig.Result = F.getReturnType();
+    Sig.Result = packedResult(F) ? packedResult(F) : F.getReturnType();
   // Clang promises that a scalar parameter is defined, but not that a piece of a struct is.
   const bool FromClang = !F.isDeclaration() && F.getParent()->getNamedMetadata("llvm.ident");
   bool AfterLoosePiece = false;
@@ -149,11 +178,7 @@ Signature signatureOf(Function &F) {
     AfterLoosePiece = LoosePiece;
   }
 
-  for (const SmallVector<std::string> &Names : {pointeesFromDebugInfo(F), pointeesFromName(F)})
-    if (Names.size() == Sig.Params.size())
-      for (auto [P, Name] : zip(Sig.Params, Names))
-        if (!P.Pointee && P.Ty->isPointerTy())
-          P.Pointee = scalarNamed(Name, F.getContext());
+  readSourceTypes(F, Sig);
   return Sig;
 }
 

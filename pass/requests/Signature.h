@@ -8,7 +8,8 @@ namespace adpass {
 struct Parameter {
   Type *Ty;                    ///< Its type in memory.
   SmallVector<Leaf, 2> Pieces; ///< The IR parameters that it was split into; none if `byval`.
-  Type *Pointee = nullptr;     ///< The scalar that the source declares it to point to, if known.
+  Type *Pointee = nullptr;     ///< What the source declares it to point to, if that is known.
+  bool Indirect = false; ///< A class that is passed by value, as a pointer to a copy.
 
   /// Whether it is a lone pointer or integer, which an entry function takes directly.
   bool isDirect() const { return Ty->isIntOrPtrTy(); }
@@ -19,6 +20,8 @@ struct Signature {
   Type *Result = nullptr; ///< Null for void.
   /// Optimisation has removed the evidence of which IR parameters belong together.
   bool Ambiguous = false;
+  /// How many more parameters the source has. An empty struct isn't passed at all.
+  unsigned NumEmpty = 0;
 };
 
 /// Undoes the ABI's lowering of the parameters and the result of \p F.

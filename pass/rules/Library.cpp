@@ -3,17 +3,21 @@
 #include "rules/Math.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/IR/InlineAsm.h"
 
 namespace adpass {
 
 // clang-format off
 static const LibraryCall Table[] = {
     // C and C++.
-    {"malloc _Znwm* _Znam*", Role::Allocate, "n"},
+    {"malloc _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t _ZnwmSt11align_val_t* "
+     "_ZnamSt11align_val_t*", Role::Allocate, "n"},
     {"calloc", Role::Allocate, "hn"},
     {"aligned_alloc memalign", Role::Allocate, "-n"},
     {"posix_memalign", Role::Allocate, "o-n"},
-    {"free _ZdlPv* _ZdaPv*", Role::Free, "d"},
+    {"free _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZdlPvRKSt9nothrow_t _ZdaPvRKSt9nothrow_t "
+     "_ZdlPvSt11align_val_t* _ZdaPvSt11align_val_t* _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t",
+     Role::Free, "d"},
     {"llvm.memcpy llvm.memcpy.inline llvm.memmove memcpy memmove __memcpy_chk __memmove_chk",
      Role::Copy, "dsn"},
     {"llvm.memset llvm.memset.inline memset __memset_chk", Role::Fill, "dvn"},
@@ -32,14 +36,17 @@ static const LibraryCall Table[] = {
      "__errno_location __assert_fail __assertfail __ubsan_handle_* "
      "_ZNSols* _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt4endl* _ZSt16__ostream_insert* "
      "_ZStlsISt11char_traitsIcEERSt13basic_ostream* _ZNSt3__113basic_ostream* "
-     "_ZNSt6chrono* __cxa_guard_* __cxa_allocate_exception __cxa_free_exception __cxa_begin_catch "
+     "_ZNSt6chrono3_V212steady_clock3nowEv _ZNSt6chrono3_V212system_clock3nowEv "
+     "atoi atol __asan_* __cxa_guard_* __cxa_allocate_exception __cxa_free_exception __cxa_begin_catch "
      "__cxa_end_catch __cxa_get_exception_ptr __cxa_atexit", Role::Inactive},
     {"sprintf snprintf __sprintf_chk __snprintf_chk strcpy strncpy strcat time gettimeofday",
      Role::Inactive, "w"},
     {"clock_gettime", Role::Inactive, "-w"},
 
     // Device code.
-    {"llvm.nvvm.barrier.cta.sync.* llvm.nvvm.bar.warp.sync", Role::Barrier},
+    {"llvm.nvvm.barrier.cta.sync.* llvm.nvvm.barrier.cta.red.* llvm.nvvm.bar.warp.sync",
+     Role::Barrier},
+    {"llvm.nvvm.barrier.* llvm.nvvm.membar.* llvm.nvvm.fence.*", Role::Fence},
 
     // The CUDA runtime's memory.
     {"cudaMalloc cudaMallocManaged", Role::Allocate, "on", Space::Cuda},
@@ -113,13 +120,16 @@ struct Index {
 const LibraryCall *findLibraryCall(const Instruction &I) {
   static const Index Names;
   const auto *Call = dyn_cast<CallBase>(&I);
+  if (Call && Call->isInlineAsm() && isDevice(*I.getModule()) && Call->getType()->isVoidTy() &&
+      all_of(Call->args(), [](const Value *V) { return V->getType()->isIntegerTy(32); })) {
+    const StringRef Text = cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
+    if (Text.contains("bar") || Text.contains("fence"))
+      return Names.find("llvm.nvvm.fence.");
+  }
   const Function *F = Call ? calleeOf(*Call) : nullptr;
   if (!F)
     return nullptr;
   StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();
-  // Placement new and delete only look like the allocator's.
-  if (is_contained({"_ZnwmPv", "_ZnamPv", "_ZdlPvS_", "_ZdaPvS_"}, Name))
-    return nullptr;
   // The entry points for per-thread default streams.
   if (!Name.consume_back("_ptsz"))
     Name.consume_back("_ptds");

@@ -14,7 +14,8 @@ enum class Role {
   Copy,       ///< Copies rows of bytes.
   Fill,       ///< Sets rows of bytes to one value.
   Barrier,    ///< Orders the memory accesses of device threads.
-  HostWait,   ///< The host waits for the device.
+  Fence, ///< The same, in a way that has no known transpose.
+ HostWait,   ///< The host waits for the device.
   Record,     ///< An event marks a point in a stream.
   StreamWait, ///< A stream waits for an event.
   Refused     ///< Can't be part of a derivative.
@@ -56,6 +57,7 @@ struct LibraryCall {
 
   /// Whether the host may have waited for the device when the function returns.
   bool blocksHost() const;
+  bool ordersThreads() const { return Does == Role::Barrier || Does == Role::Fence; }
 };
 
 /// The entry for the function that \p I calls, even if the module defines it; or null.

@@ -29,20 +29,21 @@ static Term powerSlope(Term X, Term N) {
   return when(N != 0 || X != 0, N * call("pow", {X, N - 1}));
 }
 
+// A name that starts with a dot is LLVM's or libdevice's alone: a program may have its own.
 // clang-format off
 static const MathRule Rules[] = {
     // Arithmetic. libdevice spells its rounded operations with f or d in front.
-    {"fadd dadd", [](Term, Term) { return Partials{1, 1}; }},
-    {"fsub dsub", [](Term, Term) { return Partials{1, -1}; }},
-    {"fneg", [](Term, Term) { return Partials{-1}; }},
-    {"fpext fptrunc double2float canonicalize arithmetic.fence nextafter nexttoward",
+    {".fadd .dadd", [](Term, Term) { return Partials{1, 1}; }},
+    {".fsub .dsub", [](Term, Term) { return Partials{1, -1}; }},
+    {".fneg", [](Term, Term) { return Partials{-1}; }},
+    {".fpext .fptrunc .double2float .canonicalize .arithmetic.fence nextafter nexttoward",
      [](Term, Term) { return Partials{1}; }},
-    {"fmul dmul", [](Term X, Term Y, Term) { return Partials{Y, X}; }},
-    {"fma fmuladd", [](Term X, Term Y, Term) { return Partials{Y, X, 1}; }},
-    {"fdiv ddiv fdivide", [](Term, Term Y, Term R) { return Partials{1 / Y, -R / Y}; }},
-    {"frcp drcp", [](Term, Term R) { return Partials{-R * R}; }},
+    {".fmul .dmul", [](Term X, Term Y, Term) { return Partials{Y, X}; }},
+    {"fma .fmuladd", [](Term X, Term Y, Term) { return Partials{Y, X, 1}; }},
+    {".fdiv .ddiv .fdivide", [](Term, Term Y, Term R) { return Partials{1 / Y, -R / Y}; }},
+    {".frcp .drcp", [](Term, Term R) { return Partials{-R * R}; }},
     // The quotient is recovered from the result, since X / Y may round to the next integer.
-    {"frem fmod remainder remquo drem",
+    {".frem fmod remainder remquo drem",
      [](Term X, Term Y, Term R) { return Partials{1, call("round", (R - X) / Y)}; }},
     {"modf", [](Term, Term) { return Partials{1}; }},
     {"frexp", [](Term X, Term R) { return Partials{choose(X != 0, R / X, 1)}; }},
@@ -53,15 +54,15 @@ static const MathRule Rules[] = {
     {"pow", [](Term X, Term Y, Term R) {
        return Partials{powerSlope(X, Y), when(0 < X, R * call("log", X))};
      }},
-    {"powi", [](Term X, Term N, Term) { return Partials{powerSlope(X, N.like(X))}; }},
-    {"sqrt fsqrt dsqrt", [](Term, Term R) { return Partials{0.5 / R}; }},
-    {"rsqrt frsqrt", [](Term, Term R) { return Partials{-0.5 * R * R * R}; }},
+    {".powi", [](Term X, Term N, Term) { return Partials{powerSlope(X, N.like(X))}; }},
+    {"sqrt .fsqrt .dsqrt", [](Term, Term R) { return Partials{0.5 / R}; }},
+    {"rsqrt .frsqrt", [](Term, Term R) { return Partials{-0.5 * R * R * R}; }},
     {"cbrt", [](Term, Term R) { return Partials{1 / (3 * R * R)}; }},
-    {"rcbrt", [](Term X, Term R) { return Partials{R / (-3 * X)}; }},
+    {".rcbrt", [](Term X, Term R) { return Partials{R / (-3 * X)}; }},
     {"hypot", [](Term X, Term Y, Term R) {
        return Partials{when(R != 0, X / R), when(R != 0, Y / R)};
      }},
-    {"rhypot", [](Term X, Term Y, Term R) { return Partials{-X * R * R * R, -Y * R * R * R}; }},
+    {".rhypot", [](Term X, Term Y, Term R) { return Partials{-X * R * R * R, -Y * R * R * R}; }},
 
     // Exponentials and logarithms.
     {"exp", [](Term, Term R) { return Partials{R}; }},
@@ -99,12 +100,12 @@ static const MathRule Rules[] = {
     // Special functions.
     {"erf", [](Term X, Term) { return Partials{2 * inv_sqrtpi * exp(-X * X)}; }},
     {"erfc", [](Term X, Term) { return Partials{-2 * inv_sqrtpi * exp(-X * X)}; }},
-    {"erfinv", [](Term, Term R) { return Partials{0.5 / inv_sqrtpi * exp(R * R)}; }},
-    {"erfcinv", [](Term, Term R) { return Partials{-0.5 / inv_sqrtpi * exp(R * R)}; }},
-    {"normcdf", [](Term X, Term) {
+    {".erfinv", [](Term, Term R) { return Partials{0.5 / inv_sqrtpi * exp(R * R)}; }},
+    {".erfcinv", [](Term, Term R) { return Partials{-0.5 / inv_sqrtpi * exp(R * R)}; }},
+    {".normcdf", [](Term X, Term) {
        return Partials{inv_sqrtpi * numbers::inv_sqrt2 * exp(-0.5 * X * X)};
      }},
-    {"normcdfinv", [](Term, Term R) {
+    {".normcdfinv", [](Term, Term R) {
        return Partials{numbers::sqrt2 / inv_sqrtpi * exp(0.5 * R * R)};
      }},
     {"tgamma", [](Term X, Term R) { return Partials{R * digamma(X)}; }},
@@ -115,20 +116,20 @@ static const MathRule Rules[] = {
     {"y1", [](Term X, Term R) { return Partials{call("y0", X) - R / X}; }},
 
     // Choices follow the operand that is returned: the first on a tie, and never a NaN.
-    {"fmax maxnum maximum maximumnum",
+    {"fmax .maxnum .maximum .maximumnum",
      [](Term X, Term Y, Term) { return firstIf(Y <= X || isNaN(Y)); }},
-    {"fmin minnum minimum minimumnum",
+    {"fmin .minnum .minimum .minimumnum",
      [](Term X, Term Y, Term) { return firstIf(X <= Y || isNaN(Y)); }},
     {"fdim", [](Term X, Term Y, Term) { return Partials{when(Y < X, 1), when(Y < X, -1)}; }},
-    {"saturate", [](Term X, Term R) { return Partials{choose(X != R, 0, 1)}; }},
+    {".saturate", [](Term X, Term R) { return Partials{choose(X != R, 0, 1)}; }},
     {"fabs", [](Term X, Term) { return Partials{sign(X)}; }},
     {"copysign", [](Term X, Term Y, Term) { return Partials{sign(X) * sign(Y)}; }},
 
     // Steps and tests.
-    {"fcmp fptosi fptoui fptosi.sat fptoui.sat is.fpclass floor ceil trunc round roundeven rint "
-     "nearbyint lround llround lrint llrint logb ilogb isnan isnand isinf isinfd finite isfinited "
-     "signbit signbitd __fpclassify float2int float2uint float2ll float2ull double2int double2uint "
-     "double2ll double2ull"},
+    {"floor ceil trunc round roundeven rint nearbyint lround llround lrint llrint logb ilogb isnan "
+     "isinf finite signbit __fpclassify .fcmp .fptosi .fptoui .fptosi.sat .fptoui.sat .is.fpclass "
+     ".isnand .isinfd .isfinited .signbitd .float2int .float2uint .float2ll .float2ull "
+     ".double2int .double2uint .double2ll .double2ull"},
 };
 // clang-format on
 
@@ -164,14 +165,24 @@ const MathRule *findMathRule(const Instruction &I) {
     return nullptr;
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
-    return ByName.lookup(I.getOpcodeName());
+    return ByName.lookup(std::string(".") + I.getOpcodeName());
   const Function *F = calleeOf(*Call);
-  const StringRef Name = F ? mathName(*F) : "";
-  // C has an fadd, fmul and so on too, which narrow their result but have the same partials.
-  const MathRule *Rule = ByName.lookup(Name);
+  if (!F)
+    return nullptr;
+  auto Find = [&](StringRef Name) {
+    const MathRule *Rule = ByName.lookup(Name);
+    const bool Reserved = F->isIntrinsic() || F->getName().starts_with("__nv_");
+    return Rule || !Reserved ? Rule : ByName.lookup(("." + Name).str());
+  };
+  const StringRef Name = mathName(*F);
+  const MathRule *Rule = Find(Name);
   if (!Rule && (Name.ends_with("f") || Name.ends_with("l")))
-    Rule = ByName.lookup(Name.drop_back());
-  return Rule && Rule->OfTwo && Call->arg_size() < 2 ? nullptr : Rule;
+    Rule = Find(Name.drop_back());
+  if (!Rule || Rule->isStep())
+    return Rule;
+  const bool Fits = Call->arg_size() > (Rule->OfTwo ? 1 : 0) &&
+                    (F->isIntrinsic() || Call->getType()->isFloatingPointTy());
+  return Fits ? Rule : nullptr;
 }
 
 } // namespace adpass

@@ -32,7 +32,7 @@ bool Slice::close() {
   while (!Pending.empty()) {
     Instruction *I = Pending.pop_back_val();
     if (auto *Phi = dyn_cast<PHINode>(I); Phi && Phi->getParent() == L.Header) {
-      if (inductionAt(*Phi, L, InLoop, nullptr, nullptr))
+      if (inductionStep(*Phi, L, InLoop))
         continue;
       Phis.push_back(Phi);
     } else if (isa<LoadInst, MemTransferInst>(I) && !isRepeatable(*I)) {
@@ -108,7 +108,7 @@ SmallVector<BasicBlock *> Slice::emit(IRBuilderBase &B, Value *Trip, ArrayRef<Va
     Map[Phi] = B.CreateFreeze(V);
   for (PHINode &Phi : L.Header->phis())
     if (Needed.contains(&Phi) && !Map.count(&Phi))
-      Map[&Phi] = inductionAt(Phi, L, InLoop, &B, Trip);
+      Map[&Phi] = inductionAt(B, *inductionStep(Phi, L, InLoop), L, Trip);
   SmallVector<Instruction *> Copies;
   for (BasicBlock *BB : L.Blocks)
     for (Instruction &I : *BB)

@@ -21,29 +21,33 @@ static cl::opt<cl::boolOrDefault>
     ReplayLoops("adpass-replay-loops", cl::Hidden,
                 cl::desc("Replay loops from checkpoints where possible (default: on devices)"));
 
-Value *inductionAt(PHINode &Phi, const LoopPair &L, const BlockSet &InLoop, IRBuilderBase *B,
-                   Value *Trip) {
-  if (Phi.getParent() != L.Header)
+/// With more values than this alive at once, the register allocator's time grows quadratically.
+static cl::opt<unsigned> MaxKeptAlive("adpass-k", cl::init(256));
+
+Instruction *inductionStep(Value &V, const LoopPair &L, const BlockSet &InLoop) {
+  auto *Phi = dyn_cast<PHINode>(&V);
+  if (!Phi || Phi->getParent() != L.Header)
     return nullptr;
-  Instruction *Step =
-      inductionStep(Phi, *L.Latch, [&](const BasicBlock *BB) { return InLoop.contains(BB); });
-  if (!Step || !B)
-    return Step;
+  return inductionStep(*Phi, *L.Latch, [&](const BasicBlock *BB) { return InLoop.contains(BB); });
+}
+
+Value *inductionAt(IRBuilderBase &B, Instruction &Step, const LoopPair &L, Value *Trip) {
+  auto &Phi = *cast<PHINode>(Step.getOperand(0));
   if (&Phi == L.Counter)
     return Trip;
-  Value *Start = Phi.getIncomingValueForBlock(L.Preheader), *Amount = Step->getOperand(1);
-  if (auto *GEP = dyn_cast<GetElementPtrInst>(Step))
-    return B->CreateGEP(GEP->getSourceElementType(), Start,
-                        B->CreateMul(Trip, B->CreateSExtOrTrunc(Amount, Trip->getType())));
+  Value *Start = Phi.getIncomingValueForBlock(L.Preheader), *Amount = Step.getOperand(1);
+  if (auto *GEP = dyn_cast<GetElementPtrInst>(&Step))
+    return B.CreateGEP(GEP->getSourceElementType(), Start,
+                        B.CreateMul(Trip, B.CreateSExtOrTrunc(Amount, Trip->getType())));
   // Where the steps don't wrap, neither does their sum in the counter's width. Saying so lets an
   // index be seen as affine.
-  Type *Wide = Step->hasNoSignedWrap() && Phi.getType()->getIntegerBitWidth() < 64 ? Trip->getType()
+  Type *Wide = Step.hasNoSignedWrap() && Phi.getType()->getIntegerBitWidth() < 64 ? Trip->getType()
                                                                                    : Phi.getType();
   const bool Widened = Wide != Phi.getType();
-  Value *Distance = B->CreateMul(B->CreateZExtOrTrunc(Trip, Wide), B->CreateSExt(Amount, Wide));
-  Value *Sum = B->CreateBinOp(static_cast<Instruction::BinaryOps>(Step->getOpcode()),
-                              B->CreateSExt(Start, Wide), Distance);
-  return B->CreateTrunc(Sum, Phi.getType(), "", false, Widened);
+  Value *Distance = B.CreateMul(B.CreateZExtOrTrunc(Trip, Wide), B.CreateSExt(Amount, Wide));
+  Value *Sum = B.CreateBinOp(static_cast<Instruction::BinaryOps>(Step.getOpcode()),
+                              B.CreateSExt(Start, Wide), Distance);
+  return B.CreateTrunc(Sum, Phi.getType(), "", false, Widened);
 }
 
 Instruction *cloneForRerun(const Instruction &I) {
@@ -123,8 +127,8 @@ Value *Restorer::restore(IRBuilderBase &B, Value *Wanted) {
       continue;
     }
     Copy = Stored.load(B, V);
-    if (auto *Phi = dyn_cast<PHINode>(V); Phi && !Copy)
-      Copy = inductionAt(*Phi, *Sc.Loop, InLoop, &B, Sc.Loop->ReverseCounter);
+    if (isa<PHINode>(V) && !Copy)
+      Copy = inductionAt(B, *inductionStep(*V, *Sc.Loop, InLoop), *Sc.Loop, Sc.Loop->ReverseCounter);
     if (!Copy) {
       auto *I = cast<Instruction>(V);
       const size_t Depth = Stack.size();
@@ -201,7 +205,13 @@ void Planner::keepAlive(const Scope &Sc) {
 }
 
 bool Planner::storeOrRecompute(const Scope &Sc) {
-  const SmallVector<Value *> Values = valuesOf(Sc);
+  SmallVector<Value *> Values = valuesOf(Sc);
+  // What the root starts with is there throughout.
+  if (!Sc.Loop && S.isRoot())
+    erase_if(Values, [&](const Value *V) {
+      const auto *Local = dyn_cast<AllocaInst>(V);
+      return isa<Argument>(V) || V == S.ForwardTape || (Local && Local->isStaticAlloca());
+    });
   const DenseSet<Value *> Own(from_range, Values);
   const BlockSet InLoop(from_range, Sc.Blocks);
   SmallVector<Value *> Demanded;
@@ -214,9 +224,7 @@ bool Planner::storeOrRecompute(const Scope &Sc) {
       Demanded.push_back(V);
   }
   auto IsFree = [&](Value *V) {
-    auto *Phi = dyn_cast<PHINode>(V);
-    return !Own.contains(V) ||
-           (Phi && Sc.Loop && inductionAt(*Phi, *Sc.Loop, InLoop, nullptr, nullptr));
+    return !Own.contains(V) || (Sc.Loop && inductionStep(*V, *Sc.Loop, InLoop));
   };
   const SmallVector<Value *> Chosen = chooseStored(Demanded, IsFree, S.Forward->getDataLayout());
   const Frame Stored(S, Sc.Loop, Chosen);
@@ -239,7 +247,9 @@ bool Planner::settle(const Scope &Sc) {
   bool Taped = false;
   for (const Scope &Inner : Sc.Inner)
     Taped |= settle(Inner);
-  if (!Sc.InRegisters)
+  auto IsDemanded = [&](const Value *V) { return Run.isDemanded(*V); };
+  if (!Sc.InRegisters || (!Sc.Loop && !isDevice(*S.Forward->getParent()) &&
+                          count_if(valuesOf(Sc), IsDemanded) > MaxKeptAlive))
     return storeOrRecompute(Sc) || Taped;
   keepAlive(Sc);
   if (Sc.Loop && Taped) {

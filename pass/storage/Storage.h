@@ -41,10 +41,11 @@ private:
   unsigned Latest = Reverse;
 };
 
-/// The value that the induction variable \p Phi of \p L has on trip number \p Trip, or null if it
-/// isn't one. With no builder, any non-null value says that it is.
-Value *inductionAt(PHINode &Phi, const LoopPair &L, const BlockSet &InLoop, IRBuilderBase *B,
-                   Value *Trip);
+/// The step of \p V if it is an induction variable of \p L, whose blocks are \p InLoop.
+Instruction *inductionStep(Value &V, const LoopPair &L, const BlockSet &InLoop);
+
+/// The value that an induction variable with \p Step has on trip number \p Trip.
+Value *inductionAt(IRBuilderBase &B, Instruction &Step, const LoopPair &L, Value *Trip);
 
 /// Clones \p I for another run, without the facts that only held in the first.
 Instruction *cloneForRerun(const Instruction &I);

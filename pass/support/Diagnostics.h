@@ -25,13 +25,11 @@ public:
   void error(const Twine &Message) { report(nullptr, Message, DS_Error); }
   /// A fault at an instruction of the request's clones.
   void error(const Instruction &At, const Twine &Message) { report(&At, Message, DS_Error); }
-  void warning(const Instruction &At, const Twine &Message) { report(&At, Message, DS_Warning); }
+  void report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity);
 
   bool failed() const { return Failed; }
 
 private:
-  void report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity);
-
   const CallBase &Request;
   StringSet<> Reported;
   bool Failed = false;

@@ -44,7 +44,11 @@ CallInst *createScale(IRBuilderBase &B, Value *Tangent, Value *Partial) {
   return createPure(B, "scale", Tangent->getType(), {Tangent, Partial});
 }
 
-CallInst *createTape(IRBuilderBase &B) { return createPure(B, "tape", B.getPtrTy(), {}); }
+CallInst *createTape(IRBuilderBase &B) {
+  CallInst *Tape = call(B, operationName("tape", B.getPtrTy()), B.getPtrTy(), {});
+  Tape->setOnlyAccessesInaccessibleMemory();
+  return Tape;
+}
 
 CallInst *createReserve(IRBuilderBase &B, Value *Tape, Value *Count, Value *Size) {
   return callRuntime(B, "tape_reserve", {Tape, Count, Size}, B.getPtrTy());

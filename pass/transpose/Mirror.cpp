@@ -70,7 +70,8 @@ void Mirror::countLoops() {
     Counter->addIncoming(B.getInt64(0), Preheader);
     Counter->addIncoming(Forward.CreateAdd(Counter, B.getInt64(1), "", true, true), Latch);
 
-    const SCEV *Count = SE.getExitCount(L, Latch);
+    // A loop that may throw or abort may well do so long before its bound.
+    const SCEV *Count = L->getExitingBlock() ? SE.getExitCount(L, Latch) : SE.getCouldNotCompute();
     const bool Counted = !isa<SCEVCouldNotCompute>(Count) &&
                          SE.getTypeSizeInBits(Count->getType()) <= 64 &&
                          Expander.isSafeToExpandAt(Count, Preheader->getTerminator());

@@ -25,6 +25,11 @@ static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
     if (S.Kind == Step::Call && Invoke && Returning.contains(Invoke->getUnwindDest()))
       Diags.error(*I, "reverse mode can't catch an exception from a recursive or very large "
                       "function that handles active data; return an error instead");
+    if (S.Kind == Step::Order && findLibraryCall(*I)->Does == Role::Fence)
+      Diags.error(*I, "reverse mode can't undo this way of synchronising threads; use __syncthreads or __syncwarp");
+    if (S.OfCaller && Returning.contains(I->getParent()))
+      Diags.report(I, "this may free active memory that the caller supplied, and with its shadow any "
+                      "seed or gradient there; give outputs their final size before the request", DS_Warning);
     if (S.Shared && !S.Bytes) {
       Type *Ty = isa<StoreInst>(I) ? I->getOperand(0)->getType() : I->getType();
       if (!Ty->isFloatTy() && !Ty->isDoubleTy())
@@ -35,13 +40,12 @@ static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
     const Layout &Contents = *S.Bytes->Contents;
     if (S.Bytes->Ambiguous)
       Diags.error(*I, "reverse mode needs to know which of the bytes that are copied here are "
-                      "floating-point numbers, and nothing tells; copy them in a typed loop, or "
-                      "compile with -g");
+                      "floating-point numbers, and nothing tells; copy them in a typed loop");
     else if ((S.Kind == Step::Copy || Contents.hasPointers()) &&
              (Contents.Conflict || Contents.Cuts || !S.Bytes->isDescribable()))
-      Diags.error(*I, "reverse mode can't copy memory that holds different types at different "
-                      "times, parts of numbers, or types other than float, double and long double; "
-                      "assign the members one by one");
+      Diags.error(*I, "reverse mode can't copy memory that holds different types at different times, parts of "
+"numbers, floating types other than float, double and long double, or a struct of over 4 MiB; "
+"assign the members one by one");
   }
 }
 

@@ -37,6 +37,11 @@ ADPASS_API void *__adpass_tape_reserve(Tape *T, size_t Count, size_t Size) {
   return T->Top - Bytes;
 }
 
+/// The same for a loop's arrays. Out of line, it tells the vectoriser that they overlap nothing.
+ADPASS_API __attribute__((noinline, malloc)) void *__adpass_tape_reserve_arrays(Tape *T, size_t Count, size_t Size) {
+  return __adpass_tape_reserve(T, Count, Size);
+}
+
 ADPASS_INLINE char *__adpass_tape_mark(Tape *T) { return T->Top; }
 
 /// Gives back what was reserved since \p Mark. A piece that was added since is kept for next time.
