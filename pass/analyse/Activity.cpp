@@ -73,8 +73,8 @@ void Activity::connectAliases(const Program &P) {
   };
   for (const Object &Obj : Pointers.objects()) {
     const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
-    if (Obj.Kind == Object::Global && !Obj.isReadOnly() &&
-        !isa_and_nonnull<Function>(Obj.Origin) && (!G || isAddressKept(*G)))
+    if (Obj.Kind == Object::Global && !Obj.isReadOnly() && !isa_and_nonnull<Function>(Obj.Origin) &&
+        (!G || isAddressKept(*G)))
       Join(&Obj, Obj.Beyond);
   }
   DenseMap<const Value *, const Object *> ByVariable;
@@ -117,7 +117,7 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
   }
   connectAliases(P);
   for (const Transfer &T : Pointers.transfers())
- connect(T);
+    connect(T);
   for (Function *F : P.Functions)
     for (Instruction &I : instructions(F))
       connectComputation(I);
@@ -159,7 +159,7 @@ SmallVector<Leaf, 2> Activity::slotsOf(const Value &V) const {
 bool Activity::mayBeConstant(const Value &Pointer) const {
   return any_of(Pointers.targets(&Pointer), [&](const Place &At) {
     return !is(*At.Obj, Shadowed) ||
- (At.Obj->Kind == Object::Caller && !isa_and_nonnull<Argument>(At.Obj->Origin));
+           (At.Obj->Kind == Object::Caller && !isa_and_nonnull<Argument>(At.Obj->Origin));
   });
 }
 

@@ -23,8 +23,9 @@ public:
     /// Holds bytes of the caller's active memory about whose type nothing is known.
     Untyped,
     /// Holds integers that were computed from an address in shadowed memory, and lost track of it.
- Obscured,
- NumProperties };
+    Obscured,
+    NumProperties
+  };
 
   Activity(const Program &P, const PointsTo &Pointers, const Types &Contents);
 
@@ -37,7 +38,7 @@ public:
   SmallVector<Leaf, 2> slotsOf(const Value &V) const;
 
   /// Whether \p Pointer may lead to memory that has no shadow. Its shadow is then equal to it. Any
-/// pointer that the caller keeps in memory may be of that kind.
+  /// pointer that the caller keeps in memory may be of that kind.
   bool mayBeConstant(const Value &Pointer) const;
 
   /// Whether \p T passes bytes of unknown type from the caller's active memory back into it.

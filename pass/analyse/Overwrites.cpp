@@ -192,24 +192,32 @@ void Analysis::findLateStores() {
       LastEscape = std::max<unsigned>(LastEscape, FirstPosition.lookup(&BB) + BB.size());
 
   for (const Access &A : reverse(RootStores)) {
-    auto *Store = cast<StoreInst>(A.I);
     const Places Targets = Active.Pointers.targets(A.Pointer);
-    if (!Store->isSimple() || !Store->getValueOperand()->getType()->isFPOrFPVectorTy() ||
-        Targets.empty() || any_of(Targets, [](const Place &At) { return At.Obj->isLocal(); }) ||
-        isFollowed(A, Reads))
+    if (Targets.empty() || any_of(Targets, [](const Place &At) { return At.Obj->isLocal(); }))
       continue;
-    if (all_of(Targets, [](const Place &At) { return At.Obj->Unneeded; })) {
-      Result.Unneeded.insert(Store);
-      Removed.insert(Store);
-    } else if (LI.empty() || LI.getLoopFor(Store->getParent()) || A.Position < LastEscape ||
-               Result.Postponed.size() == MaxPostponed) {
-      continue;
-    } else if (Removed.insert(Store); isFollowed(A, Writes)) {
-      Removed.erase(Store);
-    } else {
-      Result.Postponed.insert(Result.Postponed.begin(), Store);
-    }
+    // It doesn't follow itself, other than on a later trip of a loop, where only additions read.
+    Removed.insert(A.I);
+    const bool Unread = !isFollowed(A, Reads);
+    if (Unread && all_of(Targets, [](const Place &At) { return At.Obj->Unneeded; }))
+      Result.Unneeded.insert(A.I);
+    else if (Unread && !LI.empty() && !LI.getLoopFor(A.I->getParent()) &&
+             A.Position >= LastEscape && Result.Postponed.size() < MaxPostponed &&
+             !isFollowed(A, Writes))
+      Result.Postponed.insert(Result.Postponed.begin(), A.I);
+    else
+      Removed.erase(A.I);
   }
+}
+
+/// Where \p I writes or adds floats, if that is all that it does.
+static Value *floatOutput(Instruction &I) {
+  if (auto *Store = dyn_cast<StoreInst>(&I); Store && Store->isSimple())
+    return Store->getValueOperand()->getType()->isFPOrFPVectorTy() ? Store->getPointerOperand()
+                                                                   : nullptr;
+  auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
+  return Atomic && Atomic->getOperation() == AtomicRMWInst::FAdd && I.use_empty()
+             ? Atomic->getPointerOperand()
+             : nullptr;
 }
 
 Overwrites Analysis::run() {
@@ -221,8 +229,8 @@ Overwrites Analysis::run() {
       Order.emplace_back(&I, ++Position);
       if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined)
         LastCall = Position;
-      if (auto *Store = dyn_cast<StoreInst>(&I))
-        RootStores.push_back({Store, Store->getPointerOperand(), Position});
+      if (Value *Pointer = floatOutput(I))
+        RootStores.push_back({&I, Pointer, Position});
     }
   }
   for (Function *F : drop_begin(P.Functions))

@@ -9,8 +9,8 @@ namespace adpass {
 struct Overwrites {
   /// Stores to ad_dupnoneed memory that nothing reads afterwards. Only their shadows matter.
   SmallPtrSet<Instruction *, 4> Unneeded;
-  /// Stores that may as well happen after the reverse sweep, in this order.
-  SmallVector<StoreInst *> Postponed;
+  /// Stores and atomic additions that may as well happen after the reverse sweep, in this order.
+  SmallVector<Instruction *> Postponed;
 };
 
 /// Marks as repeatable each read whose memory still holds the same during the reverse sweep, given

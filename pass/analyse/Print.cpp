@@ -29,7 +29,8 @@ struct Annotator : AssemblyAnnotationWriter {
   explicit Annotator(const Activity &Active) : Active(Active) {}
 
   void printInfoComment(const Value &V, formatted_raw_ostream &OS) override {
-    static const char *const Properties[] = {" active", " shadowed", " scrambled", " untyped", " obscured"};
+    static const char *const Properties[] = {" active", " shadowed", " scrambled", " untyped",
+                                             " obscured"};
     const auto *I = dyn_cast<Instruction>(&V);
     if (!I)
       return;

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include <numeric>
 
 namespace adpass {
@@ -115,11 +116,8 @@ void Types::observe(const Place &P, Type *Ty, bool Declared) {
 
 /// Whether the integer that \p I loads or stores is certainly meant as one.
 static bool accessesInteger(const Instruction &I) {
-  if (const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa))
-    if (const auto *Name = dyn_cast<MDString>(cast<MDNode>(Tag->getOperand(1))->getOperand(0)))
-      if (Name->getString() != "omnipotent char" && Name->getString() != "double" &&
-          Name->getString() != "float" && !Name->getString().contains("pointer"))
-        return true;
+  if (hasIntegerTag(I))
+    return true;
   const auto *GEP = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&I));
   if (GEP && GEP->getResultElementType() == getLoadStoreType(&I) &&
       !getLoadStoreType(&I)->isIntegerTy(8))
@@ -128,6 +126,27 @@ static bool accessesInteger(const Instruction &I) {
            return isa<ICmpInst, GetElementPtrInst, SExtInst, SIToFPInst, UIToFPInst, AddOperator,
                       SubOperator, MulOperator>(U);
          });
+}
+
+/// The members of the struct that \p I copies, where its alias information lists them.
+static SmallVector<Leaf> copiedMembers(const Instruction &I) {
+  SmallVector<Leaf> Members;
+  LLVMContext &Ctx = I.getContext();
+  const MDNode *List = I.getMetadata(LLVMContext::MD_tbaa_struct);
+  for (unsigned At = 0; List && At + 2 < List->getNumOperands(); At += 3) {
+    auto Number = [&](unsigned N) {
+      return mdconst::extract<ConstantInt>(List->getOperand(At + N))->getZExtValue();
+    };
+    const StringRef Name = taggedType(dyn_cast<MDNode>(List->getOperand(At + 2)));
+    if (Name == "double" || Name == "float")
+      Members.push_back(
+          {Number(0), Name == "float" ? Type::getFloatTy(Ctx) : Type::getDoubleTy(Ctx)});
+    else if (Name == "any pointer" || Name.starts_with("p1 ") || Name.starts_with("p2 "))
+      Members.push_back({Number(0), PointerType::get(Ctx, 0)});
+    else if (Name == "int" || Name == "long")
+      Members.push_back({Number(0), IntegerType::get(Ctx, 8 * Number(1))});
+  }
+  return Members;
 }
 
 void Types::gather(const Program &P) {
@@ -177,6 +196,10 @@ void Types::gather(const Program &P) {
             Index ? Offsets{Index->getSExtValue() * Size, 0} : Offsets{0, uint64_t(Size)};
         for (const Place &At : Pointers.targets(GEP->getPointerOperand()))
           Declare({At.Obj, At.At + By}, Ty, false);
+      } else if (auto *Copy = dyn_cast<MemCpyInst>(&I)) {
+        for (const Leaf &L : copiedMembers(I))
+          for (const Place &At : Pointers.targets(Copy->getRawSource()))
+            Seen.push_back({{At.Obj, At.At + exactly(L.Offset)}, L.Ty, false});
       } else if (isa<LoadInst, StoreInst>(I)) {
         for (const Leaf &L : leaves(getLoadStoreType(&I), DL))
           if (!L.Ty->isIntegerTy() || accessesInteger(I))

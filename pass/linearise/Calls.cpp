@@ -73,7 +73,8 @@ void Lineariser::release(CallBase &Call, const LibraryCall &Known) {
   if (!Shadow)
     return;
   Step Primal{Step::Release};
-  Primal.OfCaller = any_of(Active.Pointers.targets(Pointer), [](const Place &P) { return P.Obj->Kind == Object::Caller; }) &&
+  Primal.OfCaller = any_of(Active.Pointers.targets(Pointer),
+                           [](const Place &P) { return P.Obj->Kind == Object::Caller; }) &&
                     Active.Contents.mayHoldFloats(*Pointer);
   step(&Call, Primal);
   // A caller may share between primal and shadow any memory that holds no floats.
@@ -160,7 +161,7 @@ static std::string explain(const CallBase &Call) {
   if (!Callee)
     return "an indirect or virtual call, which can't be differentiated; call the function by name";
   const StringRef Name = Callee->getName();
-  if (Name.starts_with("cudaLaunch"))
+  if (Name.starts_with("cudaLaunchKernel"))
     return "a kernel launch, which can't be differentiated from the host; make the request inside "
            "the kernel";
   if (Callee->isIntrinsic() || Name.starts_with("__nv_") || Name.starts_with("cuda"))
@@ -172,7 +173,16 @@ static std::string explain(const CallBase &Call) {
                           "active data out of the call";
 }
 
+bool maySynchronise(const CallBase &Call) {
+  const Module &M = *Call.getModule();
+  if (Call.isInlineAsm() || Call.getIntrinsicID() || Call.doesNotReturn())
+    return false;
+  return isDevice(M) || usesStreams(M);
+}
+
 void Lineariser::checkOpaque(CallBase &Call) {
+  if (maySynchronise(Call))
+    step(&Call, Step::Opaque);
   // A call on the way to an abort, or to an exception that leaves the request, can't affect it.
   if (!Returning.contains(Call.getParent()) && !Catches)
     return;

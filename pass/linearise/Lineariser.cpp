@@ -7,7 +7,8 @@
 namespace adpass {
 
 Lineariser::Lineariser(Function &F, FunctionMap &Functions, const Activity &Active,
-                       Diagnostics &Diags, bool Catches) : F(F), Functions(Functions), Out(Functions.find(&F)->second), Active(Active), Diags(Diags),
+                       Diagnostics &Diags, bool Catches)
+    : F(F), Functions(Functions), Out(Functions.find(&F)->second), Active(Active), Diags(Diags),
       DL(F.getDataLayout()), Returning(returningBlocks(F)), Catches(Catches),
       B(F.getContext(), ConstantFolder(),
         IRBuilderCallbackInserter([this](Instruction *I) { Added.insert(I); })) {}
@@ -128,7 +129,8 @@ static bool needsSteps(Function &F, const Activity &Active) {
            const LibraryCall *Known = findLibraryCall(I);
            const auto *Call = dyn_cast<CallBase>(&I);
            return HasSlots(I) ||
-                  (Call && classify(*Call) == CallKind::Opaque && Active.leakedGlobal()) ||
+                  (Call && classify(*Call) == CallKind::Opaque &&
+                   (Active.leakedGlobal() || maySynchronise(*Call))) ||
                   (Known && (Known->ordersThreads() || Known->Does == Role::Refused ||
                              (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
          });

@@ -7,11 +7,15 @@
 
 namespace adpass {
 
+/// Whether \p Call, which is opaque, may hide a barrier or a wait for a stream.
+bool maySynchronise(const CallBase &Call);
+
 class Lineariser : public InstVisitor<Lineariser> {
 public:
   using FunctionMap = MapVector<Function *, LinearFunction>;
 
-  Lineariser(Function &F, FunctionMap &Functions, const Activity &Active, Diagnostics &Diags, bool Catches);
+  Lineariser(Function &F, FunctionMap &Functions, const Activity &Active, Diagnostics &Diags,
+             bool Catches);
 
   /// Adds the steps. The analyses stay valid, since nothing is replaced yet.
   void run();

@@ -102,7 +102,8 @@ void Lineariser::visitLoadInst(LoadInst &Load) {
         markRepeatable(*Shadow);
     }
     if (const Object *Obj = leakedInto(*Pointer))
-      Loaded = lost(Load, Slot, explainLeak(*Obj), materialise(Loaded, &Load, Slot), severityOfLeak(*Obj));
+      Loaded = lost(Load, Slot, explainLeak(*Obj), materialise(Loaded, &Load, Slot),
+                    severityOfLeak(*Obj));
     define(Load, Slot, Loaded);
   }
 }
@@ -152,7 +153,8 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
       // Where floats and pointers take turns, a shadow pointer must never be taken for an adjoint.
       // So a float's shadow is cleared in the forward sweep, and a pointer's in the reverse sweep.
       if (HoldsTangents && Active.Contents.isReused(*Pointer, Slot)) {
-        Value *Clear = B.CreateAlignedStore(ConstantFP::getZero(IsFloat ? Slot.Ty : B.getDoubleTy()), To, Alignment);
+        Value *Clear = B.CreateAlignedStore(
+            ConstantFP::getZero(IsFloat ? Slot.Ty : B.getDoubleTy()), To, Alignment);
         if (!IsFloat)
           step(Clear, {Step::Store, At.Shared});
       }

@@ -36,6 +36,7 @@ struct Step {
 
     // Primal or structural instructions that reverse mode must know about.
     Order,   ///< A barrier, or a wait among the host and its streams.
+    Opaque,  ///< Unknown code, which may be either.
     Local,   ///< A shadow alloca.
     Release, ///< Frees what the reverse sweep may still use.
     Check    ///< Of the status of a Copy or Zero.

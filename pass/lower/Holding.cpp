@@ -3,6 +3,7 @@
 #include "rules/Math.h"
 #include "support/Operations.h"
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
@@ -13,7 +14,6 @@ namespace adpass {
 /// Each held sum takes three or four registers.
 static constexpr unsigned MaxSums = 16;
 static constexpr unsigned MaxCallDepth = 4;
-static constexpr StringLiteral DerivativeTag = "adpass.derivative";
 
 CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *> Args,
                     bool Returns) {
@@ -31,36 +31,37 @@ bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op) {
          Atomic->getSyncScopeID() == shadowScope(I.getContext());
 }
 
-void markAsDerivative(Function &F, MDNode *Identity) {
-  for (Instruction &I : instructions(F))
-    if (I.mayReadOrWriteMemory())
-      I.setMetadata(DerivativeTag, Identity);
-}
-
-void renewIdentities(Function &F) {
-  DenseMap<MDNode *, MDNode *> Renewed;
-  for (Instruction &I : instructions(F))
-    if (MDNode *Old = I.getMetadata(DerivativeTag)) {
-      MDNode *&New = Renewed[Old];
-      New = New ? New : MDNode::getDistinct(F.getContext(), {});
-      I.setMetadata(DerivativeTag, New);
-    }
-}
-
 static bool isVariable(const Value *Pointer) {
   return isa<AllocaInst>(getUnderlyingObject(Pointer));
 }
 
-/// Whether \p I may read or overwrite a shadow of the derivative \p Identity, or let another
-/// thread.
-static bool mayNotice(const Instruction &I, const MDNode *Identity, unsigned Depth = 0) {
-  if (!I.mayReadOrWriteMemory() || I.isLifetimeStartOrEnd() || findMathRule(I) ||
-      isSharedAccess(I, AtomicRMWInst::FAdd))
-    return false;
+/// Whether the load or store \p I is of a pointer, or of an integer that isn't standing for a
+/// float.
+static bool avoidsFloats(const Instruction &I) {
+  const auto *G = dyn_cast<GlobalVariable>(getUnderlyingObject(getLoadStorePointerOperand(&I)));
+  return getLoadStoreType(&I)->isPointerTy() || (G && G->getValueType()->isIntegerTy()) ||
+         hasIntegerTag(I);
+}
+
+/// Whether \p I is an access that can be told what is held.
+bool Holder::isServed(const Instruction &I) const {
   if (isSharedAccess(I, AtomicRMWInst::Xchg))
-    return Depth > 0;
+    return true;
+  return !InDerivative && isa<LoadInst, StoreInst>(I) && !I.isAtomic() && !I.isVolatile() &&
+         getLoadStoreType(&I)->isFloatingPointTy() && !isVariable(getLoadStorePointerOperand(&I));
+}
+
+/// Whether \p I may read or overwrite a shadow behind a held sum's back, or let another thread.
+bool Holder::mayNotice(const Instruction &I, unsigned Depth) const {
+  if (!I.mayReadOrWriteMemory() || I.isLifetimeStartOrEnd() || findMathRule(I) ||
+      isSharedAccess(I, AtomicRMWInst::FAdd) || (!Depth && isServed(I)))
+    return false;
   if (const Value *Pointer = getLoadStorePointerOperand(&I))
-    return I.isAtomic() || !(isVariable(Pointer) || I.getMetadata(DerivativeTag) == Identity);
+    return I.isAtomic() || I.isVolatile() ||
+           !(InDerivative || isVariable(Pointer) || avoidsFloats(I));
+  // Additions commute, whoever makes them.
+  if (const auto *Atomic = dyn_cast<AtomicRMWInst>(&I))
+    return Atomic->getOperation() != AtomicRMWInst::FAdd || !I.use_empty();
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return true;
@@ -73,56 +74,67 @@ static bool mayNotice(const Instruction &I, const MDNode *Identity, unsigned Dep
   const Function *Callee = calleeOf(*Call);
   if (!Callee || Callee->isDeclaration())
     return !Call->onlyAccessesInaccessibleMemory() || Call->isConvergent();
+  if (Callee->getName().starts_with("_ZL9atomicAddP") && Call->getType()->isFloatingPointTy())
+    return !I.use_empty();
   return Depth == MaxCallDepth || any_of(instructions(Callee), [&](const Instruction &Inner) {
-           return mayNotice(Inner, Identity, Depth + 1);
+           return mayNotice(Inner, Depth + 1);
          });
 }
 
-const BlockSet &Holder::watched(const MDNode *Identity) {
-  const auto [Entry, IsNew] = Watched.try_emplace(Identity);
+Holder::Holder(Function &F, bool InDerivative) : InDerivative(InDerivative) {
   df_iterator_default_set<const BasicBlock *> Seen;
   for (const BasicBlock &BB : F)
-    if (IsNew && any_of(BB, [&](const Instruction &I) { return mayNotice(I, Identity); }))
-      Entry->second.insert_range(inverse_depth_first_ext(&BB, Seen));
-  return Entry->second;
+    if (any_of(BB, [&](const Instruction &I) { return mayNotice(I); }))
+      Watched.insert_range(inverse_depth_first_ext(&BB, Seen));
 }
 
-bool Holder::canHold(const Instruction &At) {
-  const MDNode *Identity = At.getMetadata(DerivativeTag);
-  const BlockSet &Blocks = watched(Identity);
+bool Holder::canHold(const Instruction &At) const {
   return Sums.size() < MaxSums &&
          none_of(
              successors(At.getParent()),
-             [&](const BasicBlock *BB) { return Blocks.contains(BB); }) &&
+             [&](const BasicBlock *BB) { return Watched.contains(BB); }) &&
          none_of(
              make_range(At.getIterator(), At.getParent()->end()),
-             [&](const Instruction &I) { return mayNotice(I, Identity); });
+             [&](const Instruction &I) { return mayNotice(I); });
 }
 
-void Holder::hold(const Addition &A, bool Uniform) {
-  IRBuilder<> B(A.At);
-  Type *Ty = A.Amount->getType();
-  Sum &S = Sums[A.Address];
+void Holder::hold(Instruction &Addition, bool Uniform) {
+  IRBuilder<> B(&Addition);
+  Value *Address = Addition.getOperand(0), *Amount = Addition.getOperand(1);
+  Sum &S = Sums[{Address, Amount->getType()}];
   if (!S.Slot) {
-    AllocaInst *Slot = createLocal(B, StructType::get(B.getPtrTy(), Ty), "held");
+    AllocaInst *Slot = createLocal(B, StructType::get(B.getPtrTy(), Amount->getType()), "held");
     new StoreInst(Constant::getNullValue(Slot->getAllocatedType()), Slot, after(*Slot));
-    S = {Slot, Ty, Uniform};
+    S = {Slot, Amount->getType(), Uniform};
   }
-  if (S.Ty != Ty)
-    return;
-  callTyped(B, "hold", Ty, {S.Slot, A.Address, A.Amount, B.getInt32(Uniform)});
-  A.At->eraseFromParent();
+  Additions.push_back(callTyped(B, "hold", S.Ty, {S.Slot, Address, Amount, B.getInt32(Uniform)}));
+  Addition.eraseFromParent();
 }
 
-void Holder::serveTakes() {
-  for (Instruction &Take : instructions(F))
-    for (const Sum &S : make_second_range(Sums))
-      if (isSharedAccess(Take, AtomicRMWInst::Xchg) && S.Ty == Take.getType()) {
-        IRBuilder<> B(Take.getNextNode());
-        Value *Owed = callTyped(B, "claim", S.Ty, {S.Slot, Take.getOperand(0)}, true);
-        Value *Total = createSum(B, &Take, Owed);
-        Take.replaceUsesWithIf(Total, [&](const Use &U) { return U.getUser() != Total; });
-      }
+void Holder::serveAccesses() {
+  SetVector<Instruction *> Later;
+  df_iterator_default_set<BasicBlock *> Seen;
+  for (Instruction *Addition : Additions) {
+    Later.insert_range(
+        make_pointer_range(make_range(after(*Addition), Addition->getParent()->end())));
+    for (BasicBlock *Next : successors(Addition->getParent()))
+      for (BasicBlock *BB : depth_first_ext(Next, Seen))
+        Later.insert_range(make_pointer_range(*BB));
+  }
+  for (Instruction *I : Later)
+    for (const Sum &S : sums()) {
+      const bool Stores = isa<StoreInst>(I);
+      if (!isServed(*I) || S.Ty != (Stores ? I->getOperand(0) : I)->getType())
+        continue;
+      // A load leaves the sum where it is. Whatever overwrites the shadow takes it away.
+      IRBuilder<> B(I->getNextNode());
+      Value *Owed = callTyped(B, isa<LoadInst>(I) ? "peek" : "claim", S.Ty,
+                              {S.Slot, I->getOperand(Stores)}, true);
+      if (Stores)
+        continue;
+      Value *Total = B.CreateFAdd(I, Owed);
+      I->replaceUsesWithIf(Total, [&](const Use &U) { return U.getUser() != Total; });
+    }
 }
 
 std::pair<Value *, Value *> Holder::read(IRBuilderBase &B, const Sum &S) {

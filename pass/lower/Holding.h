@@ -1,8 +1,8 @@
 // Keeping a sum in a register instead of adding to memory each time.
 //
 // A held sum is a cache of one entry: an address, and what is owed to it. Adding to another address
-// evicts it. So it is right for any sequence of addresses, and analysis need only say where it
-// pays.
+// evicts it, and the thread's later reads and writes compare their address with it. So it is right
+// for any sequence of addresses, and analysis need only say where it pays.
 #pragma once
 
 #include "support/IR.h"
@@ -10,24 +10,12 @@
 
 namespace adpass {
 
-/// An addition to a shared shadow.
-struct Addition {
-  Instruction *At;
-  Value *Address, *Amount;
-};
-
-/// Calls the runtime's \p Name for floats or doubles, as \p Ty says.
+/// Calls the runtime's `shadow_` \p Name for floats or doubles, as \p Ty says.
 CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *> Args,
                     bool Returns = false);
 
 /// Whether \p I is an atomic operation \p Op on a shared shadow.
 bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op);
-
-/// Marks the loads and stores of \p F, a derivative, as leaving its own shared shadows alone.
-void markAsDerivative(Function &F, MDNode *Identity);
-
-/// Makes the derivatives within \p F differ from any copies of them that were made before.
-void renewIdentities(Function &F);
 
 class Holder {
 public:
@@ -37,26 +25,30 @@ public:
     bool Uniform;
   };
 
-  explicit Holder(Function &F) : F(F) {}
+  /// In a derivative, plain loads and stores never touch a shared shadow. Elsewhere they may.
+  Holder(Function &F, bool InDerivative);
 
   /// Whether nothing between \p At and the end of the function can notice that it was put off.
-  bool canHold(const Instruction &At);
-  /// Replaces an addition with one to a held sum.
-  void hold(const Addition &A, bool Uniform);
-  /// Makes the function's own reads of shadows see what is held.
-  void serveTakes();
+  bool canHold(const Instruction &At) const;
+  /// Replaces \p Addition, whose operands are an address and an amount, with one to a held sum.
+  void hold(Instruction &Addition, bool Uniform);
+  /// Makes the accesses that follow the additions see what is held.
+  void serveAccesses();
 
-  ArrayRef<std::pair<Value *, Sum>> sums() const { return Sums.getArrayRef(); }
+  auto sums() const { return make_second_range(Sums); }
+  size_t size() const { return Sums.size(); }
   /// Loads the address, which is null if there was no addition, and the amount of \p S.
   static std::pair<Value *, Value *> read(IRBuilderBase &B, const Sum &S);
 
 private:
-  /// The blocks from whose start an instruction that could notice can be reached.
-  const BlockSet &watched(const MDNode *Identity);
+  bool isServed(const Instruction &I) const;
+  bool mayNotice(const Instruction &I, unsigned Depth = 0) const;
 
-  Function &F;
-  MapVector<Value *, Sum> Sums;
-  DenseMap<const MDNode *, BlockSet> Watched;
+  const bool InDerivative;
+  MapVector<std::pair<Value *, Type *>, Sum> Sums;
+  /// The blocks from whose start an instruction that could notice can be reached.
+  BlockSet Watched;
+  SmallVector<Instruction *> Additions;
 };
 
 } // namespace adpass

@@ -8,11 +8,11 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Debug.h"
 #include "llvm/Support/KnownFPClass.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/EscapeEnumerator.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -20,8 +20,8 @@ namespace adpass {
 
 /// A tape starts on the stack, and goes on in the heap.
 static constexpr uint64_t StackTapeBytes = 1024;
-static constexpr unsigned HugeFunction = 2000;
-static cl::opt<unsigned> LongestBlock("adpass-l", cl::init(256));
+/// In a function of more instructions than the first, no block has more than the second.
+static constexpr unsigned HugeFunction = 2000, LongestBlock = 256;
 
 /// The verifier wants a location on each call that may be inlined.
 static void locateCalls(Function &F) {
@@ -53,7 +53,8 @@ static void lowerScale(CallInst &Call) {
   B.clearFastMathFlags();
   if (!computeKnownFPClass(Partial, Call.getDataLayout()).isKnownNever(fcInf | fcNan)) {
     // x86 makes branches of selects that share a comparison, so each compares with its own zero.
-    Value *Own = Call.getModule()->getTargetTriple().isX86() ? B.CreateCopySign(Zero, Partial) : Zero;
+    Value *Own =
+        Call.getModule()->getTargetTriple().isX86() ? B.CreateCopySign(Zero, Partial) : Zero;
     Product = B.CreateSelect(B.CreateFCmpOEQ(Tangent, Own), Zero, Product);
   }
   Call.replaceAllUsesWith(Product);
@@ -124,7 +125,8 @@ static void splitLongBlocks(Function &F) {
     if (Cut == BB.end())
       continue;
     BasicBlock *Rest = BB.splitBasicBlock(Cut);
-    auto *Nothing = InlineAsm::get(FunctionType::get(Type::getVoidTy(F.getContext()), false), "", "", true);
+    auto *Nothing =
+        InlineAsm::get(FunctionType::get(Type::getVoidTy(F.getContext()), false), "", "", true);
     ReplaceInstWithInst(BB.getTerminator(), CallBrInst::Create(Nothing, Rest, {}, {}));
   }
 }
@@ -153,7 +155,7 @@ void lowerOperations(const Derivative &D) {
     lowerTape(*Tape, Defers);
   for (Function *F : D) {
     if (!isDevice(*F->getParent()) && F->getInstructionCount() > HugeFunction)
- splitLongBlocks(*F);
+      splitLongBlocks(*F);
     locateCalls(*F);
   }
 }

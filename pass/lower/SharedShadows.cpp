@@ -33,8 +33,6 @@ static constexpr unsigned MaxCallerDepth = 4;
 /// A block can have 48 KiB of shared memory without asking for more.
 static constexpr uint64_t MaxUserSharedBytes = 39 * 1024;
 
-static constexpr StringLiteral Contended = "adpass.contended";
-
 /// Whether \p Pointer leads to a variable of this thread, in \p Root or in its one caller.
 static bool isPrivate(const Value *Pointer, const Function *Root) {
   SmallVector<const Value *> Objects;
@@ -75,30 +73,27 @@ static bool changesIn(const Loop &L, const Value *Address) {
 static void lowerAdditions(Function &F, const Function &Root, const Uniformity &Threads) {
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
-  Holder Registers(F);
+  Holder Registers(F, true);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     const bool Adds = isSharedAccess(I, AtomicRMWInst::FAdd);
     if (!Adds && !isSharedAccess(I, AtomicRMWInst::Xchg))
       continue;
-    const Addition A{&I, I.getOperand(0), I.getOperand(1)};
-    const bool Uniform = Threads.isLikelyUniform(*A.Address);
+    Value *Address = I.getOperand(0);
+    const bool Uniform = Threads.isLikelyUniform(*Address);
     const Loop *L = LI.getLoopFor(I.getParent());
-    if (isPrivate(A.Address, &Root)) {
+    if (isPrivate(Address, &Root)) {
       makePlain(cast<AtomicRMWInst>(I));
-    } else if (!Adds) {
-      // Threads that all write the same value to one place are given its adjoint once among them.
-      I.setMetadata(Contended, Uniform ? MDNode::get(I.getContext(), {}) : nullptr);
-    } else if (L && !changesIn(*L, A.Address) && Registers.canHold(I)) {
-      Registers.hold(A, Uniform);
-    } else if (Uniform) {
+    } else if (Adds && L && !changesIn(*L, Address) && Registers.canHold(I)) {
+      Registers.hold(I, Uniform);
+    } else if (Adds && Uniform) {
       IRBuilder<> B(&I);
-      callTyped(B, L ? "warp_add" : "request_add", I.getType(), {A.Address, A.Amount});
+      callTyped(B, L ? "warp_add" : "request_add", I.getType(), {Address, I.getOperand(1)});
       I.eraseFromParent();
     }
   }
-  Registers.serveTakes();
+  Registers.serveAccesses();
   for (BasicBlock &BB : F)
-    for (const Holder::Sum &S : make_second_range(Registers.sums()))
+    for (const Holder::Sum &S : Registers.sums())
       if (isa<ReturnInst>(BB.getTerminator())) {
         IRBuilder<> B(BB.getTerminator());
         const auto [Address, Amount] = Holder::read(B, S);
@@ -108,36 +103,48 @@ static void lowerAdditions(Function &F, const Function &Root, const Uniformity &
 
 static bool isRequestAdd(const Instruction &I) { return isRuntimeCall(I, "shadow_request_add"); }
 
-/// Whether every thread of a block is sure to reach a kernel's return, with shared memory to spare.
-static bool allowsBlockSums(const Module &M) {
+/// Whether every thread of a block is sure to reach the return of \p Kernel, and it has shared
+/// memory to spare.
+static bool allowsBlockSums(const Function &Kernel) {
   uint64_t Bytes = 0;
-  for (const GlobalVariable &G : M.globals())
-    if (G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
-      Bytes += G.isDeclaration() ? ~0U : sizeOf(G.getValueType(), M.getDataLayout());
-  return Bytes <= MaxUserSharedBytes && none_of(M, [](const Function &F) {
-           return F.getIntrinsicID() == Intrinsic::nvvm_exit ||
-                  any_of(instructions(F), [](const Instruction &I) {
-                    const auto *Call = dyn_cast<CallBase>(&I);
-                    return Call && Call->isInlineAsm() &&
-                           cast<InlineAsm>(Call->getCalledOperand())
-                               ->getAsmString()
-                               .contains("exit");
-                  });
-         });
+  SetVector<const Constant *> Used;
+  Used.insert(&Kernel);
+  for (unsigned Next = 0; Next < Used.size(); ++Next) {
+    auto AddOperands = [&](const User &U) {
+      for (const Value *Operand : U.operand_values())
+        if (isa<GlobalValue, ConstantExpr, ConstantAggregate>(Operand))
+          Used.insert(cast<Constant>(Operand));
+    };
+    const Constant *C = Used[Next];
+    AddOperands(*C);
+    if (const auto *G = dyn_cast<GlobalVariable>(C);
+        G && G->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+      Bytes += G->isDeclaration() ? ~0U : sizeOf(G->getValueType(), G->getDataLayout());
+    if (const auto *F = dyn_cast<Function>(C))
+      for (const Instruction &I : instructions(F)) {
+        const auto *Call = dyn_cast<CallBase>(&I);
+        const auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+        if ((Call && Call->getIntrinsicID() == Intrinsic::nvvm_exit) ||
+            (Asm && Asm->getAsmString().contains("exit")))
+          return false;
+        AddOperands(I);
+      }
+  }
+  return Bytes <= MaxUserSharedBytes;
 }
 
 static void sumOverBlock(Function &Kernel) {
-  Holder Registers(Kernel);
+  Holder Registers(Kernel, false);
   for (Instruction &I : make_early_inc_range(instructions(Kernel)))
     if (isRequestAdd(I) && Registers.canHold(I))
-      Registers.hold({&I, I.getOperand(0), I.getOperand(1)}, true);
-  if (Registers.sums().empty())
+      Registers.hold(I, true);
+  if (!Registers.size())
     return;
-  Registers.serveTakes();
+  Registers.serveAccesses();
 
   // The slots of each held sum, then a count of the threads that have finished.
   IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  const uint64_t Bytes = runtime::BlockSumBytes * Registers.sums().size() + 8;
+  const uint64_t Bytes = runtime::BlockSumBytes * Registers.size() + 8;
   auto *Ty = ArrayType::get(B.getInt8Ty(), Bytes);
   auto *Shared = new GlobalVariable(*Kernel.getParent(), Ty, false, GlobalValue::InternalLinkage,
                                     UndefValue::get(Ty), "adpass_block_sums", nullptr,
@@ -150,12 +157,12 @@ static void sumOverBlock(Function &Kernel) {
       continue;
     B.SetInsertPoint(BB.getTerminator());
     auto SlotOf = [&](size_t I) { return byteOffset(B, Block, runtime::BlockSumBytes * I); };
-    for (auto [I, S] : enumerate(make_second_range(Registers.sums()))) {
+    for (auto [I, S] : enumerate(Registers.sums())) {
       const auto [Address, Amount] = Holder::read(B, S);
       callTyped(B, "block_add", S.Ty, {SlotOf(I), Address, Amount});
     }
-    Value *Last = callRuntime(B, "block_arrive", SlotOf(Registers.sums().size()), B.getInt32Ty());
-    for (auto [I, S] : enumerate(make_second_range(Registers.sums())))
+    Value *Last = callRuntime(B, "block_arrive", SlotOf(Registers.size()), B.getInt32Ty());
+    for (auto [I, S] : enumerate(Registers.sums()))
       callTyped(B, "block_flush", S.Ty, {SlotOf(I), Last});
   }
 }
@@ -166,7 +173,7 @@ static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Ke
     Kernels.insert(&F);
     return;
   }
-  Holder Registers(F);
+  const Holder Registers(F, false);
   if (Depth > MaxCallerDepth || none_of(instructions(F), [&](const Instruction &I) {
         return isRequestAdd(I) && Registers.canHold(I);
       }))
@@ -175,7 +182,7 @@ static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Ke
   for (User *U : to_vector(F.users()))
     if (auto *Call = dyn_cast<CallInst>(U); Call && Call->getCalledFunction() == &F) {
       Function *Caller = Call->getFunction();
- renewIdentities(F);
+
       if (InlineFunctionInfo Info; InlineFunction(*Call, Info).isSuccess())
         Callers.insert(Caller);
     }
@@ -189,8 +196,7 @@ static void lowerAccess(Instruction &I) {
     callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)});
     I.eraseFromParent();
   } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
-    I.replaceAllUsesWith(
-        callTyped(B, "take", I.getType(), {I.getOperand(0), B.getInt32(I.hasMetadata(Contended))}, true));
+    I.replaceAllUsesWith(callTyped(B, "take", I.getType(), I.getOperand(0), true));
     I.eraseFromParent();
   } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
     if (Load->getSyncScopeID() == shadowScope(I.getContext()))
@@ -206,20 +212,16 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
   }
   const Uniformity Threads(M);
   for (const Derivative &D : All) {
-    MDNode *Identity = MDNode::getDistinct(M.getContext(), {});
-    for (Function *F : D)
-      markAsDerivative(*F, Identity);
     for (Function *F : D)
       lowerAdditions(*F, *D.front(), Threads);
     lowerOperations(D);
-    markAsDerivative(*D.front(), Identity);
   }
   SetVector<Function *> Kernels;
-  if (allowsBlockSums(M))
-    for (const Derivative &D : All)
-      liftToKernels(*D.front(), 0, Kernels);
+  for (const Derivative &D : All)
+    liftToKernels(*D.front(), 0, Kernels);
   for (Function *Kernel : Kernels)
-    sumOverBlock(*Kernel);
+    if (allowsBlockSums(*Kernel))
+      sumOverBlock(*Kernel);
   for (Function &F : M)
     for (Instruction &I : make_early_inc_range(instructions(F)))
       lowerAccess(I);

@@ -57,7 +57,8 @@ private:
 static SmallVector<CallBase *> definedCalls(Function &F) {
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined && !isRequest(I))
+    if (auto *Call = dyn_cast<CallBase>(&I);
+        Call && classify(*Call) == CallKind::Defined && !isRequest(I))
       Calls.push_back(Call);
   return Calls;
 }

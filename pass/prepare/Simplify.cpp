@@ -91,6 +91,11 @@ static void purify(CallInst &Call) {
   }
 }
 
+static bool isMaths(const CallInst &Call) {
+  return findMathRule(Call) || (classify(Call) == CallKind::Pure && !Call.arg_empty() &&
+                                Call.getCalledOperand()->getName().starts_with("__nv_"));
+}
+
 /// Whether \p Call is known by name to be one that never throws.
 static bool cannotThrow(const CallBase &Call) {
   const LibraryCall *Known = findLibraryCall(Call);
@@ -109,7 +114,7 @@ void simplify(Function &F) {
       continue;
     }
     hideTies(I);
-    if (auto *Call = dyn_cast<CallInst>(&I); Call && !splitSinCos(*Call) && findMathRule(*Call))
+    if (auto *Call = dyn_cast<CallInst>(&I); Call && !splitSinCos(*Call) && isMaths(*Call))
       purify(*Call);
   }
   runPasses(F, "lower-expect,sroa,early-cse,simplifycfg");

@@ -2,6 +2,7 @@
 
 #include "requests/Names.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -18,6 +19,23 @@ static Type *variableType(const Value *Ptr) {
     return Local->getAllocatedType();
   const auto *G = dyn_cast<GlobalVariable>(Ptr);
   return G && G->getValueType()->isSized() ? G->getValueType() : nullptr;
+}
+
+/// Counts the operands of \p Request that lead into \p V, and adds two for any other way that its
+/// address gets out.
+static unsigned countWaysInto(const Value &V, const CallBase &Request) {
+  unsigned Ways = 0;
+  for (const Use &U : V.uses()) {
+    const auto *I = cast<Instruction>(U.getUser());
+    if (isa<GetElementPtrInst>(I))
+      Ways += countWaysInto(*I, Request);
+    else if (I == &Request)
+      ++Ways;
+    else if (!isa<LoadInst, MemIntrinsic, LifetimeIntrinsic>(I) &&
+             !(isa<StoreInst>(I) && U.getOperandNo() == 1))
+      Ways += 2;
+  }
+  return Ways;
 }
 
 Entry createEntry(const Request &R) {
@@ -44,6 +62,10 @@ Entry createEntry(const Request &R) {
   Function *F = createFunctionLike(Model, FunctionType::get(B.getVoidTy(), Types, false),
                                    "adpass." + Target.getName());
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", F));
+  // The state of a loop can stay in registers if it is in a variable that nothing else leads to.
+  for (auto [Param, Formal] : zip(Params, F->args()))
+    if (isa_and_nonnull<AllocaInst>(Param.Variable) && countWaysInto(*Param.Variable, *R.Call) == 1)
+      Formal.addAttr(Attribute::NoAlias);
   Argument *Result = R.Sig.Result ? F->getArg(F->arg_size() - 1) : nullptr;
   SmallVector<Value *> Args;
   if (Target.hasStructRetAttr())

@@ -34,7 +34,7 @@ static SmallVector<CallBase *> requestsOf(Module &M) {
   for (Function &F : M)
     for (Instruction &I : instructions(F))
       if (isRequest(I))
- Requests.push_back(cast<CallBase>(&I));
+        Requests.push_back(cast<CallBase>(&I));
   return Requests;
 }
 

@@ -143,9 +143,11 @@ bool Parser::readArgument(const Parameter &P, const Twine &What) {
                 "use " + (Pointers ? "ad_dup and a shadow" : "ad_const"));
   }
   if (isa<PtrToIntOperator>(*Arg.Primal.Operands[0]))
-    return fail(What + " is an address passed as an integer, which can't have a shadow; make the parameter a pointer");
+    return fail(What + " is an address passed as an integer, which can't have a shadow; make the "
+                       "parameter a pointer");
   if (Reverse && P.Indirect)
-    return fail(What + " is copied by the request, so its shadow can't receive a gradient; take it by reference, and pass the addresses");
+    return fail(What + " is copied by the request, so its shadow can't receive a gradient; take it "
+                       "by reference, and pass the addresses");
   if (Reverse && Floats && !Pointers)
     return fail(What + " is passed by value, so its shadow can't receive a gradient; use ad_out");
   return readValue(P, "the shadow of " + What, Arg.Shadow);
@@ -177,12 +179,15 @@ bool Parser::checkResult() {
   const SmallVector<Type *> Fields = R.resultFields();
   if (!Want || (Fields.empty() && Want->isSingleValueType()))
     return true;
-  if (auto *Struct = dyn_cast<StructType>(Want); Struct && Struct->hasName() && Struct->getName().starts_with("class.std::tuple"))
+  if (auto *Struct = dyn_cast<StructType>(Want);
+      Struct && Struct->hasName() && Struct->getName().starts_with("class.std::tuple"))
     return fail("a std::tuple doesn't keep its members in order; return a struct or a std::array");
   Type *Have = StructType::get(Call.getContext(), Fields);
   const auto Parts = leaves(Have, DL);
   if (sameShape(Have, inMemory(Want), DL) ||
-      (!Parts.empty() && !Want->isVectorTy() && (converts(*PoisonValue::get(Parts[0].Ty), Want) || (Parts[0].Ty->isIntegerTy() && Want->isFloatingPointTy()))))
+      (!Parts.empty() && !Want->isVectorTy() &&
+       (converts(*PoisonValue::get(Parts[0].Ty), Want) ||
+        (Parts[0].Ty->isIntegerTy() && Want->isFloatingPointTy()))))
     return true;
   return fail("the request's return type doesn't match what it returns, which is " +
               (Fields.empty() ? "nothing"
@@ -206,8 +211,9 @@ bool Parser::parse() {
     return fail("the request has too many arguments: " + Name + " takes " +
                 Twine(R.Sig.Params.size()));
   if (NumMarked && NumSkipped < R.Sig.NumEmpty)
-    return fail(Name + " takes an empty struct, which isn't passed, so it is unclear which argument "
-                       "a marker is for; mark every argument");
+    return fail(Name +
+                " takes an empty struct, which isn't passed, so it is unclear which argument "
+                "a marker is for; mark every argument");
   return checkResult();
 }
 
@@ -222,7 +228,8 @@ std::optional<Request> parseRequest(CallBase &Call, Diagnostics &Diags) {
   if (const GlobalVariable *G = findRegistration(*Call.getModule()))
     return Refuse("rules that a program registers, such as " + quote(*G) + ", are not supported");
   // The mangling of `Args &&...`, `Args &...` and `const Args &...`.
-  if (const StringRef Name = calleeOf(Call)->getName(); Name.contains("DpOT") || Name.contains("DpRT") || Name.contains("DpRKT"))
+  if (const StringRef Name = calleeOf(Call)->getName();
+      Name.contains("DpOT") || Name.contains("DpRT") || Name.contains("DpRKT"))
     return Refuse("the intrinsic takes its arguments by reference; declare it with 'Args...'");
   const unsigned First = Call.hasStructRetAttr();
   Function *Target = First < Call.arg_size() ? knownFunction(Call.getArgOperand(First)) : nullptr;

@@ -74,7 +74,8 @@ void rememberSignature(Function &F) {
 
 static Type *typeNamed(StringRef Name, LLVMContext &Ctx) {
   for (StringRef Kind : {"struct.", "class."})
-    if (auto *Struct = StructType::getTypeByName(Ctx, (Kind + Name).str()); Struct && Struct->isSized())
+    if (auto *Struct = StructType::getTypeByName(Ctx, (Kind + Name).str());
+        Struct && Struct->isSized())
       return Struct;
   Name.consume_front("unsigned ");
   return StringSwitch<Type *>(Name)
@@ -96,10 +97,10 @@ static SmallVector<std::string> pointeesFromDebugInfo(const Function &F) {
     while (const auto *Derived = dyn_cast_or_null<DIDerivedType>(Ty)) {
       Pointers += Ty->getTag() == dwarf::DW_TAG_pointer_type;
       Name = Ty->getName().empty() ? Name : Ty->getName();
- Ty = Derived->getBaseType();
+      Ty = Derived->getBaseType();
     }
     Name = Ty && !Ty->getName().empty() ? Ty->getName() : Name;
- Names.emplace_back(Ty && Pointers == 1 ? Name : "");
+    Names.emplace_back(Ty && Pointers == 1 ? Name : "");
   }
   return Names;
 }

@@ -9,7 +9,7 @@ struct Parameter {
   Type *Ty;                    ///< Its type in memory.
   SmallVector<Leaf, 2> Pieces; ///< The IR parameters that it was split into; none if `byval`.
   Type *Pointee = nullptr;     ///< What the source declares it to point to, if that is known.
-  bool Indirect = false; ///< A class that is passed by value, as a pointer to a copy.
+  bool Indirect = false;       ///< A class that is passed by value, as a pointer to a copy.
 
   /// Whether it is a lone pointer or integer, which an entry function takes directly.
   bool isDirect() const { return Ty->isIntOrPtrTy(); }

@@ -66,7 +66,7 @@ static const LibraryCall Table[] = {
 
     // Its streams and events. A query that succeeds is as good as a wait.
     {"cudaStreamCreate* cudaEventCreate* cudaEventElapsedTime* cudaGetDevice cudaGetDeviceCount "
-     "cudaDeviceGetAttribute", Role::Inactive, "w", Space::Cuda},
+     "cudaDeviceGetAttribute cudaPointerGetAttributes", Role::Inactive, "w", Space::Cuda},
     {"cudaStreamDestroy cudaEventDestroy", Role::Destroy, "", Space::Cuda},
     {"cudaEventRecord cudaEventRecordWithFlags", Role::Record, "et", Space::Cuda},
     {"cudaStreamWaitEvent", Role::StreamWait, "te", Space::Cuda},
@@ -140,6 +140,13 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
   const bool Replaced = Entry->Does == Role::Inactive && Entry->Memory == Space::Plain &&
                         !F->isDeclaration() && !Name.starts_with("_");
   return Replaced ? nullptr : Entry;
+}
+
+bool usesStreams(const Module &M) {
+  return any_of(Table, [&](const LibraryCall &Entry) {
+    return Entry.Params.contains(Stream) && Entry.Params.contains(Bytes) &&
+           (M.getFunction(Entry.Names) || M.getFunction((Entry.Names + "_ptsz").str()));
+  });
 }
 
 CallKind classify(const CallBase &Call) {

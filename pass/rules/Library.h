@@ -14,8 +14,8 @@ enum class Role {
   Copy,       ///< Copies rows of bytes.
   Fill,       ///< Sets rows of bytes to one value.
   Barrier,    ///< Orders the memory accesses of device threads.
-  Fence, ///< The same, in a way that has no known transpose.
- HostWait,   ///< The host waits for the device.
+  Fence,      ///< The same, in a way that has no known transpose.
+  HostWait,   ///< The host waits for the device.
   Record,     ///< An event marks a point in a stream.
   StreamWait, ///< A stream waits for an event.
   Refused     ///< Can't be part of a derivative.
@@ -62,6 +62,9 @@ struct LibraryCall {
 
 /// The entry for the function that \p I calls, even if the module defines it; or null.
 const LibraryCall *findLibraryCall(const Instruction &I);
+
+/// Whether \p M copies or fills memory on CUDA streams.
+bool usesStreams(const Module &M);
 
 enum class CallKind {
   Math,    ///< Has a MathRule.

@@ -21,7 +21,8 @@ void Frame::layOut(SmallVectorImpl<Value *> &Values) {
 void Frame::storeInArrays(ArrayRef<Value *> Values, Value *Tape) {
   IRBuilder<> Before(L->Preheader->getTerminator()), B(Tape->getContext());
   Value *Trips = Before.CreateAdd(L->Last, B.getInt64(1));
-  Value *Memory = callRuntime(Before, "tape_reserve_arrays", {Tape, Trips, B.getInt64(Size)}, B.getPtrTy());
+  Value *Memory =
+      callRuntime(Before, "tape_reserve_arrays", {Tape, Trips, B.getInt64(Size)}, B.getPtrTy());
   for (Value *V : Values) {
     Value *Array = Arrays[V] =
         Offsets[V] ? Before.CreatePtrAdd(Memory, Before.CreateMul(Trips, B.getInt64(Offsets[V])))
@@ -51,7 +52,8 @@ void Frame::link(Instruction &Record) {
 
 void Frame::storeInRecord(ArrayRef<Value *> Values, Value *Tape) {
   BasicBlock *Start = L ? L->Header : &S.Forward->getEntryBlock();
-  IRBuilder<> B(&*(!L && S.isRoot() ? after(*cast<Instruction>(Tape)) : Start->getFirstInsertionPt()));
+  IRBuilder<> B(
+      &*(!L && S.isRoot() ? after(*cast<Instruction>(Tape)) : Start->getFirstInsertionPt()));
   Size = alignTo(Size, DL.getPointerSize());
   Instruction *Record =
       createReserve(B, Tape, B.getInt64(1), B.getInt64(Size + (L ? DL.getPointerSize() : 0)));

@@ -22,7 +22,7 @@ static cl::opt<cl::boolOrDefault>
                 cl::desc("Replay loops from checkpoints where possible (default: on devices)"));
 
 /// With more values than this alive at once, the register allocator's time grows quadratically.
-static cl::opt<unsigned> MaxKeptAlive("adpass-k", cl::init(256));
+static constexpr unsigned MaxKeptAlive = 256;
 
 Instruction *inductionStep(Value &V, const LoopPair &L, const BlockSet &InLoop) {
   auto *Phi = dyn_cast<PHINode>(&V);
@@ -38,15 +38,15 @@ Value *inductionAt(IRBuilderBase &B, Instruction &Step, const LoopPair &L, Value
   Value *Start = Phi.getIncomingValueForBlock(L.Preheader), *Amount = Step.getOperand(1);
   if (auto *GEP = dyn_cast<GetElementPtrInst>(&Step))
     return B.CreateGEP(GEP->getSourceElementType(), Start,
-                        B.CreateMul(Trip, B.CreateSExtOrTrunc(Amount, Trip->getType())));
+                       B.CreateMul(Trip, B.CreateSExtOrTrunc(Amount, Trip->getType())));
   // Where the steps don't wrap, neither does their sum in the counter's width. Saying so lets an
   // index be seen as affine.
   Type *Wide = Step.hasNoSignedWrap() && Phi.getType()->getIntegerBitWidth() < 64 ? Trip->getType()
-                                                                                   : Phi.getType();
+                                                                                  : Phi.getType();
   const bool Widened = Wide != Phi.getType();
   Value *Distance = B.CreateMul(B.CreateZExtOrTrunc(Trip, Wide), B.CreateSExt(Amount, Wide));
   Value *Sum = B.CreateBinOp(static_cast<Instruction::BinaryOps>(Step.getOpcode()),
-                              B.CreateSExt(Start, Wide), Distance);
+                             B.CreateSExt(Start, Wide), Distance);
   return B.CreateTrunc(Sum, Phi.getType(), "", false, Widened);
 }
 
@@ -128,7 +128,8 @@ Value *Restorer::restore(IRBuilderBase &B, Value *Wanted) {
     }
     Copy = Stored.load(B, V);
     if (isa<PHINode>(V) && !Copy)
-      Copy = inductionAt(B, *inductionStep(*V, *Sc.Loop, InLoop), *Sc.Loop, Sc.Loop->ReverseCounter);
+      Copy =
+          inductionAt(B, *inductionStep(*V, *Sc.Loop, InLoop), *Sc.Loop, Sc.Loop->ReverseCounter);
     if (!Copy) {
       auto *I = cast<Instruction>(V);
       const size_t Depth = Stack.size();

@@ -60,6 +60,19 @@ static uint64_t knownFactor(const Value *V, unsigned Depth) {
 
 uint64_t knownFactor(const Value *V) { return knownFactor(V, 5); }
 
+StringRef taggedType(const MDNode *Tag) {
+  const auto *Type =
+      Tag && Tag->getNumOperands() > 1 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Name =
+      Type && Type->getNumOperands() ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
+  return Name ? Name->getString() : "";
+}
+
+bool hasIntegerTag(const Instruction &I) {
+  return is_contained({"bool", "_Bool", "short", "int", "long", "long long"},
+                      taggedType(I.getMetadata(LLVMContext::MD_tbaa)));
+}
+
 Function *calleeOf(const CallBase &Call) {
   return dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
 }

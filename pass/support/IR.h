@@ -31,6 +31,12 @@ inline Value *byteOffset(IRBuilderBase &B, Value *Ptr, uint64_t Offset) {
 /// A number that divides the integer \p V, or zero if \p V is zero.
 uint64_t knownFactor(const Value *V);
 
+/// Whether type-based alias information says that \p I accesses an integer.
+bool hasIntegerTag(const Instruction &I);
+
+/// The source's name for the scalar type in the alias information \p Tag, or "".
+StringRef taggedType(const MDNode *Tag);
+
 /// The function that \p Call names, even where its prototype differs from the call's.
 Function *calleeOf(const CallBase &Call);
 

@@ -151,6 +151,9 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
     const unsigned Seed = count_if(Before, [](Type *Ty) { return Ty->isFloatingPointTy(); });
     return add(I.getOperand(1), Out.Reverse->getArg(2 + Seed));
   }
+  case Step::Opaque:
+    callRuntime(B, "cuda_settle", Out.ReverseTape);
+    return;
   case Step::Order:
   case Step::Release:
     return transposeWait(cast<CallBase>(I));

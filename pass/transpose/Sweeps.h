@@ -43,6 +43,6 @@ struct Sweeps {
 /// Replaces the linear functions of \p P with their sweeps, the root's first. The \p Postponed
 /// stores move to the end of the root.
 std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear,
-                              ArrayRef<StoreInst *> Postponed, Diagnostics &Diags);
+                              ArrayRef<Instruction *> Postponed, Diagnostics &Diags);
 
 } // namespace adpass

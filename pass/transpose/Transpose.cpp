@@ -26,10 +26,17 @@ static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
       Diags.error(*I, "reverse mode can't catch an exception from a recursive or very large "
                       "function that handles active data; return an error instead");
     if (S.Kind == Step::Order && findLibraryCall(*I)->Does == Role::Fence)
-      Diags.error(*I, "reverse mode can't undo this way of synchronising threads; use __syncthreads or __syncwarp");
+      Diags.error(*I, "reverse mode can't undo this way of synchronising threads; use "
+                      "__syncthreads or __syncwarp");
+    if (S.Kind == Step::Opaque && isDevice(*I->getModule()) && Returning.contains(I->getParent()))
+      Diags.error(*I,
+                  "reverse mode can't see whether this call synchronises threads; call a function "
+                  "by name, and include its definition");
     if (S.OfCaller && Returning.contains(I->getParent()))
-      Diags.report(I, "this may free active memory that the caller supplied, and with its shadow any "
-                      "seed or gradient there; give outputs their final size before the request", DS_Warning);
+      Diags.report(I,
+                   "this may free active memory that the caller supplied, and with its shadow any "
+                   "seed or gradient there; give outputs their final size before the request",
+                   DS_Warning);
     if (S.Shared && !S.Bytes) {
       Type *Ty = isa<StoreInst>(I) ? I->getOperand(0)->getType() : I->getType();
       if (!Ty->isFloatTy() && !Ty->isDoubleTy())
@@ -43,9 +50,12 @@ static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
                       "floating-point numbers, and nothing tells; copy them in a typed loop");
     else if ((S.Kind == Step::Copy || Contents.hasPointers()) &&
              (Contents.Conflict || Contents.Cuts || !S.Bytes->isDescribable()))
-      Diags.error(*I, "reverse mode can't copy memory that holds different types at different times, parts of "
-"numbers, floating types other than float, double and long double, or a struct of over 4 MiB; "
-"assign the members one by one");
+      Diags.error(
+          *I,
+          "reverse mode can't copy memory that holds different types at different times, parts of "
+          "numbers, floating types other than float, double and long double, or a struct of over 4 "
+          "MiB; "
+          "assign the members one by one");
   }
 }
 
@@ -82,7 +92,7 @@ public:
   Transposer(LinearFunction &L, Sweeps &Out) : L(L), Out(Out), B(L.F->getContext()) {}
 
   void callForwardSweep(CallBase &Call, const Sweeps &Callee, unsigned NumPrimal);
-  void postpone(StoreInst &Store);
+  void postpone(Instruction &Store);
   void run();
 
 private:
@@ -92,8 +102,8 @@ private:
   void removeStep(Instruction &I, const Step &S);
 
   struct PostponedStore {
-    StoreInst *Store;
-    Value *Address, *Stored; ///< Variables. The address is null until the store is reached.
+    Instruction *Store;
+    Value *Reached, *Operands[2]; ///< Variables.
   };
 
   LinearFunction &L;
@@ -118,25 +128,27 @@ void Transposer::callForwardSweep(CallBase &Call, const Sweeps &Callee, unsigned
 }
 
 /// The reverse sweep can then read again whatever the store might have overwritten.
-void Transposer::postpone(StoreInst &Store) {
+void Transposer::postpone(Instruction &Store) {
   B.SetInsertPoint(&Store);
-  AllocaInst *Address = createLocal(B, Store.getPointerOperandType());
-  new StoreInst(Constant::getNullValue(Address->getAllocatedType()), Address, after(*Address));
-  Value *Stored = createLocal(B, Store.getValueOperand()->getType());
-  B.CreateStore(Store.getPointerOperand(), Address);
-  B.CreateStore(Store.getValueOperand(), Stored);
+  AllocaInst *Reached = createLocal(B, B.getInt1Ty());
+  new StoreInst(B.getFalse(), Reached, after(*Reached));
+  B.CreateStore(B.getTrue(), Reached);
+  PostponedStore &P = Postponed.emplace_back(PostponedStore{&Store, Reached, {}});
+  for (auto [Operand, Variable] : zip(Store.operand_values(), P.Operands)) {
+    Variable = createLocal(B, Operand->getType());
+    B.CreateStore(Operand, Variable);
+  }
   Store.removeFromParent();
-  Postponed.push_back({&Store, Address, Stored});
 }
 
 void Transposer::finishRoot(IRBuilderBase &End) {
   Instruction *Return = End.CreateRetVoid();
-  for (auto [Store, Address, Stored] : Postponed) {
+  for (auto &[Store, Reached, Variables] : Postponed) {
     B.SetInsertPoint(Return);
-    Store->setOperand(0, B.CreateLoad(Store->getValueOperand()->getType(), Stored));
-    Store->setOperand(1, B.CreateLoad(Store->getPointerOperandType(), Address));
+    for (auto [Operand, Variable] : zip(Store->operands(), Variables))
+      Operand.set(B.CreateLoad(Operand->getType(), Variable));
     Instruction *Then =
-        SplitBlockAndInsertIfThen(B.CreateIsNotNull(Store->getOperand(1)), Return, false);
+        SplitBlockAndInsertIfThen(B.CreateLoad(B.getInt1Ty(), Reached), Return, false);
     Store->insertBefore(Then->getIterator());
     Store->setAAMetadata(AAMDNodes());
     Out.ReverseBlocks.append({Then->getParent(), Return->getParent()});
@@ -174,6 +186,7 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
   case Step::Call:
   case Step::Pack:
   case Step::Order:
+  case Step::Opaque:
     return;
   case Step::Local:
     return keepForReverse(cast<AllocaInst>(I));
@@ -212,7 +225,7 @@ void Transposer::run() {
 }
 
 std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear,
-                              ArrayRef<StoreInst *> Postponed, Diagnostics &Diags) {
+                              ArrayRef<Instruction *> Postponed, Diagnostics &Diags) {
   for (const LinearFunction &L : Linear)
     checkSteps(L, Diags);
   std::vector<Sweeps> All;
@@ -237,7 +250,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
         T.callForwardSweep(cast<CallBase>(*I), All[Callee], Linear[Callee].NumPrimal);
       }
     if (Out.isRoot() && returnOf(*L.F))
-      for (StoreInst *Store : Postponed)
+      for (Instruction *Store : Postponed)
         T.postpone(*Store);
     T.run();
   }

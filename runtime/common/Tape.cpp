@@ -38,7 +38,8 @@ ADPASS_API void *__adpass_tape_reserve(Tape *T, size_t Count, size_t Size) {
 }
 
 /// The same for a loop's arrays. Out of line, it tells the vectoriser that they overlap nothing.
-ADPASS_API __attribute__((noinline, malloc)) void *__adpass_tape_reserve_arrays(Tape *T, size_t Count, size_t Size) {
+ADPASS_API __attribute__((noinline, malloc)) void *
+__adpass_tape_reserve_arrays(Tape *T, size_t Count, size_t Size) {
   return __adpass_tape_reserve(T, Count, Size);
 }
 

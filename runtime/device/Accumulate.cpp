@@ -65,17 +65,16 @@ template <class T> ALWAYS_INLINE void add(T *Address, T Amount) {
                               __MEMORY_SCOPE_DEVICE);
 }
 
-template <class T> ALWAYS_INLINE T take(T *Address, bool Contended) {
+/// Threads may all write the same value to one place, as when an index is clamped. Only one of them
+/// must get its adjoint. The exchange costs no more than a load and a store.
+template <class T> ALWAYS_INLINE T take(T *Address) {
   T Zero = 0, Old;
-  if (Contended && !__nvvm_isspacep_local(Address)) {
-    __scoped_atomic_exchange(Address, &Zero, &Old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
-    return Old;
-  }
-  // The test makes the store wait for the load. A store to a line that is still being fetched
-  // stalls the cache, which triples the time of a kernel that is bound by memory.
-  Old = *Address;
-  if (Old != Zero)
+  if (__builtin_expect(__nvvm_isspacep_local(Address), false)) {
+    Old = *Address;
     *Address = Zero;
+  } else {
+    __scoped_atomic_exchange(Address, &Zero, &Old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  }
   return Old;
 }
 
@@ -121,18 +120,27 @@ template <class T> ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, T Amount, 
   Held->Sum += Amount;
 }
 
+/// What is owed to \p Address. Adding a negative zero changes nothing.
+template <class T> ALWAYS_INLINE T peek(const Owed<T> *Held, const T *Address) {
+  return Held->Address == Address ? Held->Sum : T(-0.0);
+}
+
 template <class T> ALWAYS_INLINE T claim(Owed<T> *Held, T *Address) {
-  const T Sum = Held->Sum;
-  Held->Sum = Held->Address == Address ? 0 : Sum;
-  return Held->Address == Address ? Sum : 0;
+  const T Sum = peek(Held, Address);
+  // With its address gone too, nothing is added later to what has replaced the shadow.
+  if (Held->Address == Address)
+    *Held = {};
+  return Sum;
 }
 
 ALWAYS_INLINE unsigned threadsInBlock() {
-  return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() * __nvvm_read_ptx_sreg_ntid_z();
+  return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() *
+         __nvvm_read_ptx_sreg_ntid_z();
 }
 
 ALWAYS_INLINE unsigned threadInBlock() {
-  const unsigned Row = __nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
+  const unsigned Row =
+      __nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
   return Row * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x();
 }
 
@@ -145,7 +153,8 @@ template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Slots, T *Address, T Amo
     if (Lanes == WholeWarp)
       Slot = {Address, Sum};
     else if (__scoped_atomic_compare_exchange_n(&Slot.Address, &Owner, Address, false,
-                                                __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) ||
+                                                __ATOMIC_RELAXED, __ATOMIC_RELAXED,
+                                                __MEMORY_SCOPE_WRKGRP) ||
              Owner == Address)
       __scoped_atomic_fetch_add(&Slot.Sum, Sum, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
     else
@@ -180,9 +189,10 @@ ADPASS_INLINE unsigned __adpass_block_arrive(unsigned *Finished) {
   // The back end drops the ordering of an atomic addition, so the fences are spelled out.
   __nvvm_membar_cta();
   __nvvm_bar_warp_sync(Lanes);
-  const bool IsLast = lane() == static_cast<unsigned>(__builtin_ctz(Lanes)) &&
-                      __scoped_atomic_add_fetch(Finished, __builtin_popcount(Lanes), __ATOMIC_RELAXED,
-                                                __MEMORY_SCOPE_WRKGRP) == threadsInBlock();
+  const bool IsLast =
+      lane() == static_cast<unsigned>(__builtin_ctz(Lanes)) &&
+      __scoped_atomic_add_fetch(Finished, __builtin_popcount(Lanes), __ATOMIC_RELAXED,
+                                __MEMORY_SCOPE_WRKGRP) == threadsInBlock();
   if (!__nvvm_vote_any_sync(Lanes, IsLast))
     return 0;
   __nvvm_membar_cta();
@@ -192,7 +202,7 @@ ADPASS_INLINE unsigned __adpass_block_arrive(unsigned *Finished) {
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define DEFINE_FOR(T)                                                                              \
   ADPASS_INLINE void __adpass_shadow_add_##T(T *Address, T Amount) { add(Address, Amount); }       \
-  ADPASS_INLINE T __adpass_shadow_take_##T(T *Address, int Contended) { return take(Address, Contended); }                   \
+  ADPASS_INLINE T __adpass_shadow_take_##T(T *Address) { return take(Address); }                   \
   ADPASS_INLINE void __adpass_shadow_warp_add_##T(T *Address, T Amount) {                          \
     warpAdd(Address, Amount);                                                                      \
   }                                                                                                \
@@ -206,14 +216,17 @@ ADPASS_INLINE unsigned __adpass_block_arrive(unsigned *Finished) {
   ADPASS_INLINE void __adpass_shadow_hold_##T(Owed<T> *Held, T *Address, T Amount, int Uniform) {  \
     hold(Held, Address, Amount, Uniform);                                                          \
   }                                                                                                \
+  ADPASS_INLINE T __adpass_shadow_peek_##T(Owed<T> *Held, T *Address) {                            \
+    return peek(Held, Address);                                                                    \
+  }                                                                                                \
   ADPASS_INLINE T __adpass_shadow_claim_##T(Owed<T> *Held, T *Address) {                           \
     return claim(Held, Address);                                                                   \
   }                                                                                                \
   ADPASS_INLINE void __adpass_shadow_block_add_##T(Owed<T> *Block, T *Address, T Amount) {         \
     blockAdd(Block, Address, Amount);                                                              \
   }                                                                                                \
-  ADPASS_INLINE void __adpass_shadow_block_flush_##T(Owed<T> *Block, unsigned Lanes) {                 \
-    blockFlush(Block, Lanes);                                                                     \
+  ADPASS_INLINE void __adpass_shadow_block_flush_##T(Owed<T> *Block, unsigned Lanes) {             \
+    blockFlush(Block, Lanes);                                                                      \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

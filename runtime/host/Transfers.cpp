@@ -92,6 +92,30 @@ static bool isPlain(const Layout *L) {
   return true;
 }
 
+/// Whether all the numbers are whole and aligned, as the kernel's atomic additions need.
+static bool isAligned(const Transfer &T) {
+  const uint64_t Common = reinterpret_cast<uintptr_t>(T.Dest) |
+                          reinterpret_cast<uintptr_t>(T.Source) | T.Bytes | T.Contents->Period |
+                          (T.Rows > 1 ? T.DestPitch | T.SourcePitch : 0);
+  for (const Run &R : Runs{T.Contents})
+    if ((Common | R.Offset) % sizeOf(R.Kind))
+      return false;
+  return true;
+}
+
+/// Clears device memory with the best function that the program has.
+static void clearBytes(char *Data, size_t Bytes, void *Stream, bool Async) {
+  if ((Async || Stream) && cudaMemsetAsync)
+    return CHECKED(cudaMemsetAsync, Data, 0, Bytes, Stream);
+  synchronise(Stream);
+  if (cudaMemset)
+    return CHECKED(cudaMemset, Data, 0, Bytes);
+  static const char Zeros[1024] = {};
+  for (size_t Done = 0; Done < Bytes; Done += sizeof Zeros)
+    CHECKED(cudaMemcpy, Data + Done, Zeros,
+            Bytes - Done < sizeof Zeros ? Bytes - Done : sizeof Zeros, HostToDevice);
+}
+
 using RowFunction = void(const Layout *, char *Dest, char *Source, size_t Bytes);
 
 static void applyOnHost(RowFunction *Apply, const Rows &Dest, const Rows &Source,
@@ -114,10 +138,8 @@ static void clear(const Rows &R) {
       memset(R.Data + I * R.Pitch, 0, T.Bytes);
   } else if (T.Rows > 1) {
     CHECKED(cudaMemset2DAsync, R.Data, R.Pitch, 0, T.Bytes, T.Rows, T.Stream);
-  } else if (T.Async || T.Stream) {
-    CHECKED(cudaMemsetAsync, R.Data, 0, T.Bytes, T.Stream);
   } else {
-    CHECKED(cudaMemset, R.Data, 0, T.Bytes);
+    clearBytes(R.Data, T.Bytes, T.Stream, T.Async);
   }
 }
 
@@ -174,10 +196,10 @@ static void conclude(const Transfer &T, Tape *On, bool HostSees) {
 }
 
 ADPASS_API void __adpass_cuda_copy_adjoint(const Transfer *T, Tape *On) {
-  if (isEmpty(*T))
+  if (isEmpty(*T) || T->Dest == T->Source)
     return;
   const Rows Dest = destOf(*T), Source = sourceOf(*T);
-  const bool ByKernel = Source.OnDevice && isPlain(T->Contents) && addKernel();
+  const bool ByKernel = Source.OnDevice && isPlain(T->Contents) && isAligned(*T) && addKernel();
   // Only atomic additions may overlap with those of other streams.
   if (!T->Async || Source.HostSees || !ByKernel)
     __adpass_cuda_settle(On);
@@ -226,10 +248,9 @@ ADPASS_API void __adpass_cuda_adopt_pointers(const Transfer *T) {
 ADPASS_API void __adpass_cuda_clear_shadow(char *Shadow, size_t Bytes, void *Stream, int Async) {
   if (!Bytes)
     return;
-  if (Async)
-    return CHECKED(cudaMemsetAsync, Shadow, 0, Bytes, Stream);
-  CHECKED(cudaMemset, Shadow, 0, Bytes);
-  synchronise(nullptr);
+  clearBytes(Shadow, Bytes, Stream, Async);
+  if (!Async)
+    synchronise(Stream);
 }
 
 /// The pitch of an allocation and its shadow, or zero if they have no width.
