@@ -3,7 +3,7 @@ add_library(ADPass MODULE
   support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
   rules/Library.cpp rules/Math.cpp rules/Term.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
-  prepare/Loops.cpp prepare/Prepare.cpp prepare/Simplify.cpp
+  prepare/Limits.cpp prepare/Loops.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp
   analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
   linearise/Calls.cpp linearise/Lineariser.cpp linearise/Memory.cpp linearise/Region.cpp

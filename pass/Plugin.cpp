@@ -3,6 +3,7 @@
 #include "analyse/Overwrites.h"
 #include "analyse/Print.h"
 #include "lower/Lower.h"
+#include "prepare/Limits.h"
 #include "storage/Storage.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -48,7 +49,8 @@ static void differentiate(Program &P, Mode Direction, Diagnostics &Diags) {
 
 static std::optional<Derivative> serve(CallBase &Call) {
   Diagnostics Diags(Call);
-  if (const std::optional<Request> R = parseRequest(Call, Diags)) {
+  if (const std::optional<Request> R = parseRequest(Call, Diags);
+      R && checkLimits(*R->Target, Diags)) {
     Program P = prepare(createEntry(*R), Diags);
     print("prepare", P);
     if (!Diags.failed())

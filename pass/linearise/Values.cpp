@@ -111,11 +111,10 @@ void Lineariser::adjustAddress(Instruction &I) {
 void Lineariser::visitInstruction(Instruction &I) {
   if (const MathRule *Rule = findMathRule(I))
     return applyMathRule(I, *Rule);
-  if (isa<IntToPtrInst>(I) && Active.is(I, Activity::Obscured))
-    return define(I, {0, I.getType()},
-                  lost(I, {0, I.getType()},
-                       "this pointer is computed from integers, and may lead to active memory; "
-                       "keep it a pointer"));
+  if (isa<IntToPtrInst>(I) && Active.is(I, Activity::Obscured) && !Active.is(I, Activity::Shadowed))
+    return Diags.error(
+        I,
+        "this pointer is computed from integers, and may lead to active memory; keep it a pointer");
   if (const auto Moves = movesOf(I))
     return applyMoves(I, *Moves);
   if (adjustsAddress(I))

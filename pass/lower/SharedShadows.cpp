@@ -4,7 +4,7 @@
 //   the same address all through a loop  summed in a register, then as below
 //   an address that varies by thread     an atomic add
 //   an address that threads agree on     summed over the warp, then one atomic add
-//   ...that the kernel won't read again  held to the kernel's end, summed over the warp and then
+//   ...with no synchronisation after it  held to the kernel's end, summed over the warp and then
 //                                        over the block; the last thread to finish adds it
 //
 // The runtime checks that addresses really are equal, so a wrong guess only costs time. No barrier

@@ -137,7 +137,9 @@ static void readSourceTypes(const Function &F, Signature &Sig) {
     return;
   for (auto [P, Spelling] : zip(Sig.Params, Types)) {
     StringRef Name = StringRef(Spelling).trim();
-    P.Indirect = P.Ty->isPointerTy() && Name.ends_with(">");
+    P.Indirect = P.Ty->isPointerTy() &&
+                 Name.substr(Name.rfind('>') + 1).find_first_of("*&()") == StringRef::npos &&
+                 !Name.contains("nullptr");
     if (!P.Pointee && (Name.consume_back("*") || Name.consume_back("&"))) {
       Name.consume_back(" const");
       P.Pointee = typeNamed(Name, F.getContext());
