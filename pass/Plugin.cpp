@@ -95,6 +95,8 @@ static void registerCallbacks(PassBuilder &PB) {
     // functions that a derivative brought in. Other targets don't know this pass.
     consumeError(PB.parsePassPipeline(MPM, "nvvm-reflect"));
   });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel) { MPM.addPass(ADPass()); });
   PB.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &MPM, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == "adpass")

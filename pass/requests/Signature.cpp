@@ -126,11 +126,25 @@ static SmallVector<std::string> typesFromName(const Function &F) {
   return Names;
 }
 
+/// What unoptimised code indexes the pointer parameter \p Arg as, if that is always one type.
+static Type *indexedType(const Argument &Arg) {
+  const auto *Store = Arg.hasOneUse() ? dyn_cast<StoreInst>(Arg.user_back()) : nullptr;
+  if (!Store || !isa<AllocaInst>(Store->getPointerOperand()))
+    return nullptr;
+  SmallPtrSet<Type *, 2> Types;
+  for (const User *Load : Store->getPointerOperand()->users())
+    for (const User *U : Load->users())
+      if (const auto *GEP = dyn_cast<GetElementPtrInst>(U))
+        Types.insert(GEP->getSourceElementType());
+  Type *Only = Types.size() == 1 ? *Types.begin() : nullptr;
+  return Only && (Only->isFloatingPointTy() || Only->isStructTy()) ? Only : nullptr;
+}
+
 /// Adds what the source's spelling of the types tells.
 static void readSourceTypes(const Function &F, Signature &Sig) {
   if (const auto Names = pointeesFromDebugInfo(F); Names.size() == Sig.Params.size())
     for (auto [P, Name] : zip(Sig.Params, Names))
-      P.Pointee = typeNamed(Name, F.getContext());
+      P.Pointee = P.Pointee ? P.Pointee : typeNamed(Name, F.getContext());
   const auto Types = typesFromName(F);
   Sig.NumEmpty = Types.size() > Sig.Params.size() ? Types.size() - Sig.Params.size() : 0;
   if (Types.size() != Sig.Params.size())
@@ -177,7 +191,7 @@ Signature signatureOf(Function &F) {
              (!H.Offset || !Arg.hasAttribute(Attribute::NoUndef)))
       Sig.Params.push_back({H.Variable, {{H.Offset, Arg.getType()}}});
     else
-      Sig.Params.push_back({Arg.getType(), {{0, Arg.getType()}}});
+      Sig.Params.push_back({Arg.getType(), {{0, Arg.getType()}}, indexedType(Arg)});
     AfterLoosePiece = LoosePiece;
   }
 
