@@ -136,6 +136,7 @@ static bool isIrreducible(Function &F) {
 }
 
 void normaliseControlFlow(Function &F, Diagnostics &Diags) {
+  EliminateUnreachableBlocks(F);
   for (BasicBlock &BB : F) {
     Instruction *Last = BB.getTerminator();
     if (!isa<BranchInst, SwitchInst, InvokeInst, ReturnInst, ResumeInst, UnreachableInst>(Last))
