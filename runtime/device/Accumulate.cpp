@@ -102,6 +102,7 @@ template <class T> ALWAYS_INLINE void warpAdd(T *Address, T Amount) {
   combine(Address, Amount, [=](T Sum, unsigned) { add(Address, Sum); });
 }
 
+// NOLINTNEXTLINE(llvm-prefer-static-over-anonymous-namespace): it stays beside its callers.
 template <class T> __attribute__((noinline, cold)) void evictUniform(T *Address, T Amount) {
   warpAdd(Address, Amount);
 }
