@@ -4,14 +4,14 @@
 #include "check.h"
 
 double f(const double *x, int n) {
-  double product = 1, unused = 0;
+  double product = 1;
+  int unused = 1;
   for (int i = 0; i < n; ++i) {
     if (x[i] > 0) {
-      product *= exp(sin(x[i])) / x[0];
       if (x[i] > 1)
-        unused = exp(sin(cos(unused))) / x[i];
-      else
-        unused = tanh(sin(cos(unused))) * x[i];
+        unused = (unused + 7) % (i + 1);
+    } else {
+      product *= exp(sin(x[i])) / x[0];
     }
   }
   return product;
