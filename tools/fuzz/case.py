@@ -1,11 +1,15 @@
-"""A case is a program with its trials. A seed always gives the same one."""
+"""A case is a program with its trials and its extra request. A seed always gives the same one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 
 from .generator.programs import make_program
+from .language.extra import Extra, choose_extra
 from .language.syntax import Assign, Program, called_functions, walk
 from .oracle.dual import Unfair
+from .oracle.layers import Layer, expect_curvatures, expect_layers
+from .oracle.matrix import Expected
 from .oracle.trial import Trial, run_trial
 
 # More inputs reach more branches, and cost no compile time. A launch has its threads for that.
@@ -18,6 +22,17 @@ class Case:
     seed: int
     program: Program
     trials: tuple[Trial, ...]
+    extra: Extra | None
+
+    @cached_property
+    def layers(self) -> list[list[Layer]]:
+        """For each trial, the shadows of the extra request."""
+        assert self.extra
+        return [expect_layers(self.program, t.cells, t.point, self.extra) for t in self.trials]
+
+    @cached_property
+    def curvatures(self) -> list[list[Expected]]:
+        return [expect_curvatures(self.program, trial.cells) for trial in self.trials]
 
 
 def coverage(program: Program, trials: list[Trial]) -> float:
@@ -42,10 +57,11 @@ def fair_trials(program: Program, random: Random, count: int) -> list[Trial]:
     return trials
 
 
-def make_case(seed: int, device: bool) -> Case:
+def make_case(seed: int, device: bool, extra: str) -> Case:
+    """The program and its inputs don't depend on `extra`."""
     random = Random(f"{'device' if device else 'host'} {seed}")
     while True:
         program = make_program(random, device)
         trials = fair_trials(program, random, 1 if device else HOST_TRIALS)
         if trials and coverage(program, trials) >= LEAST_COVERAGE:
-            return Case(seed, program, tuple(trials))
+            return Case(seed, program, tuple(trials), choose_extra(seed, extra))

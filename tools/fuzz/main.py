@@ -24,7 +24,7 @@ def batches(options: Namespace) -> list[range]:
 
 def test_batch(options: Namespace, folder: Path, seeds: range) -> list[Failure]:
     """A program is tried at no more levels once it has failed at one."""
-    cases = [make_case(seed, options.device) for seed in seeds]
+    cases = [make_case(seed, options.device, options.extra) for seed in seeds]
     failures: list[Failure] = []
     for number, build in enumerate(builds(options)):
         binary = folder / f"{'device' if options.device else 'host'}{seeds[0]}{build.name}.bin"

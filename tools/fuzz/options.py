@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 from .harness.build import Build
+from .language.extra import BY_SEED, KINDS, NONE
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 
@@ -31,6 +32,13 @@ def make_parser() -> argparse.ArgumentParser:
     add("--seed", type=natural, default=1, help="the first program's; the others count on (1)")
     add("--count", type=positive, default=100, help="how many programs (100)")
     add("--levels", default="0123", help="optimisation levels, from 0123sz (0123)")
+    add(
+        "--extra",
+        choices=[BY_SEED, NONE, *KINDS],
+        default=BY_SEED,
+        metavar="KIND",
+        help="the request that is checked beside both modes: one of %(choices)s (seed)",
+    )
     add("--flags", default="", help="more compiler flags, as in --flags='-g -DONLY_REVERSE'")
     add("--plugin", type=Path, default=BUILD / "lib/libADPass.so", help="(build/lib/libADPass.so)")
     add("--clang", default="clang-22", help="(clang-22)")
@@ -93,6 +101,7 @@ def builds(options: argparse.Namespace) -> list[Build]:
             flags=(f"-O{level}", *flags, *common),
             suffix=".cu" if options.device else ".c",
             runs=not options.build_only,
+            differences="-DDIFFERENCES" in flags,
         )
         for level in options.levels
         for variant, flags in variants.items()

@@ -30,9 +30,10 @@ def seeds_of(failure: Failure) -> str:
 
 
 def describe(failure: Failure) -> str:
-    return (
-        f"seed {seeds_of(failure)} {failure.build.name}: {failure.verdict.value}: {failure.detail}"
-    )
+    extra = failure.cases[0].extra if len(failure.cases) == 1 else None
+    subject = f"seed {seeds_of(failure)} {failure.build.name}"
+    subject += f" with {extra.name}" if extra else ""
+    return f"{subject}: {failure.verdict.value}: {failure.detail}"
 
 
 def write_failure(failure: Failure, folder: Path, ending: str = "") -> Path:
@@ -45,7 +46,8 @@ def write_failure(failure: Failure, folder: Path, ending: str = "") -> Path:
     if failure.thread_order is not None:
         order = f"ADPASS_EMU_SEED={failure.thread_order} " if build.suffix == ".cu" else ""
         command += f" && {order}{shlex.quote(str(binary))}"
-    source.write_text(f"// {describe(failure)}\n// {command}\n\n{source_text(failure.cases)}")
+    text = source_text(failure.cases, build.differences)
+    source.write_text(f"// {describe(failure)}\n// {command}\n\n{text}")
     return source
 
 

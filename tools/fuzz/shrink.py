@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .case import Case
 from .harness.judge import Failure, judge
+from .language.extra import simpler_extras
 from .language.reductions import reductions
 from .oracle.dual import Unfair
 from .oracle.trial import run_trial
@@ -19,11 +20,12 @@ CANDIDATES_AT_ONCE = 8
 def candidates(case: Case, values: bool, skipped: int) -> Iterator[Case]:
     """The smaller cases that the oracle accepts. Each one's seed is its place in their order."""
     points = [trial.point for trial in case.trials]
-    fewer_points = [(case.program, [point]) for point in points if len(points) > 1]
-    edited = ((program, points) for program in reductions(case.program, values))
-    for place, (program, kept) in islice(enumerate(chain(fewer_points, edited)), skipped, None):
+    simpler = [(case.program, points, extra) for extra in simpler_extras(case.extra)]
+    simpler += [(case.program, [point], case.extra) for point in points if len(points) > 1]
+    edited = ((program, points, case.extra) for program in reductions(case.program, values))
+    for place, (program, kept, extra) in islice(enumerate(chain(simpler, edited)), skipped, None):
         try:
-            yield Case(place, program, tuple(run_trial(program, point) for point in kept))
+            yield Case(place, program, tuple(run_trial(program, point) for point in kept), extra)
         except Unfair:
             continue
 

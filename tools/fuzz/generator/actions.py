@@ -1,6 +1,6 @@
 """Statements that hold no other statements."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..language import syntax as s
 from ..language.ctype import INT, VOID, Array, Pointer, Struct, Type
@@ -135,11 +135,16 @@ def call(scope: Scope) -> s.Block:
     return call_to(scope, scope.random.choice(fresh or draft.functions))
 
 
-def call_to(scope: Scope, callee: s.Function, last: Sequence[s.Expr] = ()) -> s.Block:
-    """Calls with `last` as the final arguments, and puts the result to use."""
+def call_to(
+    scope: Scope,
+    callee: s.Function,
+    last: Sequence[s.Expr] = (),
+    given: Mapping[Type, s.Expr] | None = None,
+) -> s.Block:
+    """Calls, and puts the result to use. `last` are the final arguments; `given` go by type."""
     chosen = callee.parameters[: len(callee.parameters) - len(last)]
-    arguments = (*(objects.value(scope, parameter.type) for parameter in chosen), *last)
-    invocation = s.Call(callee.result, callee.name, arguments)
+    first = ((given or {}).get(var.type) or objects.value(scope, var.type) for var in chosen)
+    invocation = s.Call(callee.result, callee.name, (*first, *last))
     scope.draft.called.add(callee.name)
     if callee.result is VOID:
         return (s.Evaluate(invocation),)

@@ -73,7 +73,7 @@ def source(scope: Scope, kind: Type) -> s.Expr:
 
 def target(scope: Scope, wanted: Wanted) -> tuple[s.Expr, Root]:
     roots = [root for root in scope.roots if root.assignable or not wanted(root.var.type)]
-    return find(scope, roots, wanted, writes=True)
+    return find(scope, [root for root in roots if root.writable], wanted, writes=True)
 
 
 def real_target(scope: Scope) -> s.Expr:
@@ -85,7 +85,7 @@ def pointer(scope: Scope, kind: Pointer, choices: bool = True) -> s.Expr:
     if choices and scope.draft.chance(0.2):
         options = pointer(scope, kind, False), pointer(scope, kind, False)
         return options[0] if len(set(options)) == 1 else s.Select(kind, condition(scope), *options)
-    roots = [root for root in scope.roots if root.addressable]
+    roots = [root for root in scope.roots if root.addressable and (root.writable or kind.const)]
     if kind.length == 1:
         place, _ = find(scope, roots, lambda other: other == kind.element, not kind.const)
         return s.AddressOf(kind, place)

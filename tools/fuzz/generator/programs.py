@@ -6,12 +6,12 @@ from random import Random
 
 from ..language import entry
 from ..language import syntax as s
-from ..language.ctype import DOUBLE, FLOAT, INT, VOID, Array, Pointer, Struct, Type
+from ..language.ctype import DOUBLE, FLOAT, INT, VOID, Array, Pointer, Scalar, Struct, Type
 from ..language.entry import SPAN
 from . import actions, objects
 from . import expressions as e
 from .scope import CALLER, LOCAL, Draft, Root, Scope, Unavailable
-from .statements import block
+from .statements import block, staged_loop
 
 # Blocks, width and height: less than a warp, whole and partial warps, and warps that span rows.
 SHAPES = (
@@ -122,6 +122,19 @@ def make_allocator(draft: Draft) -> s.Function:
     return s.Function(draft.name("g"), array.type, parameters, body, noinline=draft.chance(0.6))
 
 
+def last_writes(scope: Scope) -> s.Block:
+    """A loop with the only store to an array that exists already, and no other to memory."""
+    memory = [root.var for root in scope.roots if not isinstance(root.var.type, Scalar)]
+    arrays = [
+        var
+        for var in memory
+        if isinstance(var.type, Array | Pointer)
+        and var.type.element in scope.draft.reals
+        and e.reaches(var.type, lambda kind: kind in scope.draft.reals, writes=True)
+    ]
+    return staged_loop(scope.sealing(*memory), scope.random.choice(arrays), 1)
+
+
 def make_entry(draft: Draft) -> s.Function:
     roots = [Root(entry.SCALAR_PARAMETER, LOCAL)] if DOUBLE in draft.reals else []
     own: s.Block = ()
@@ -153,6 +166,9 @@ def make_entry(draft: Draft) -> s.Function:
             with suppress(Unavailable):
                 body += actions.call_to(scope, callee)
     body += block(scope, 2)
+    if draft.chance(0.2):
+        with suppress(Unavailable):
+            body += last_writes(scope)
     return s.Function("f", DOUBLE, entry.PARAMETERS, own + start + body + end + finish)
 
 

@@ -47,6 +47,7 @@ class Root:
     lifetime: int = LOCAL
     assignable: bool = True
     addressable: bool = True
+    writable: bool = True  # whether that memory may be written
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,11 @@ class Scope:
 
     def with_cleanup(self, cleanup: Block) -> Scope:
         return replace(self, exits=tuple((kind, cleanup + rest) for kind, rest in self.exits))
+
+    def sealing(self, *variables: Var) -> Scope:
+        """With the memory behind these variables read-only."""
+        roots = (replace(r, writable=False) if r.var in variables else r for r in self.roots)
+        return replace(self, roots=tuple(roots))
 
     def lasting(self, lifetime: int) -> Scope:
         """Without the memory that dies sooner, so that a pointer made here can be kept."""

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..language import syntax as s
-from ..language.ctype import INT, Pointer, Type
+from ..language.ctype import INT, Array, Pointer, Type
 from ..language.entry import SPAN, THREAD_NUMBER
 from ..language.libm import Domain
-from . import actions, objects
+from . import actions, objects, stages
 from . import expressions as e
 from .scope import Root, Scope, Unavailable
 
 DEEPEST_LOOP = 3
 LARGEST_BODY = 6
+
+Make = Callable[[Scope, int], s.Block]
 
 
 def block(scope: Scope, size: int) -> s.Block:
@@ -77,9 +79,9 @@ def trip_count(scope: Scope) -> s.Expr:
     return e.binary(count, "+", e.number(1)) if scope.draft.chance(0.8) else count
 
 
-def for_loop(scope: Scope, size: int) -> s.Block:
+def for_loop(scope: Scope, size: int, make: Make = loop_body) -> s.Block:
     counter, end = scope.draft.variable(INT, "i"), trip_count(scope)
-    loop = objects.count_up(counter, end, loop_body(scope.with_counter(counter, SPAN), size))
+    loop = objects.count_up(counter, end, make(scope.with_counter(counter, SPAN), size))
     if scope.draft.chance(0.25):
         start = s.Assign(counter, e.binary(end, "-", e.number(1)))
         step = s.Assign(counter, e.number(1), "-")
@@ -89,16 +91,16 @@ def for_loop(scope: Scope, size: int) -> s.Block:
     return (loop,)
 
 
-def while_loop(scope: Scope, size: int) -> s.Block:
+def while_loop(scope: Scope, size: int, make: Make = loop_body) -> s.Block:
     """Runs while a condition on the data holds, and a counter allows."""
     counter = scope.draft.variable(INT, "i")
     wanted = e.compare(e.condition(scope, rare=True), "==", e.number(0))
     condition = e.binary(e.compare(counter, "<", e.number(SPAN - 1)), "&&", wanted)
-    body = s.Assign(counter, e.number(1), "+"), *loop_body(scope.with_counter(counter, SPAN), size)
+    body = s.Assign(counter, e.number(1), "+"), *make(scope.with_counter(counter, SPAN), size)
     return s.Assign(counter, e.number(0)), s.While(condition, body, scope.draft.chance(0.5))
 
 
-def converging_loop(scope: Scope, size: int) -> s.Block:
+def converging_loop(scope: Scope, size: int, make: Make = loop_body) -> s.Block:
     """Has no counter: it runs until an active value has shrunk enough."""
     kind = scope.draft.real_type()
     rest = scope.draft.variable(kind, "w")
@@ -106,7 +108,7 @@ def converging_loop(scope: Scope, size: int) -> s.Block:
         e.within(scope, Domain.POSITIVE, kind, 0), "+", e.constant(scope, kind, 1, 1.4)
     )
     inside = scope.with_roots(Root(rest, assignable=False, addressable=False))
-    body = s.Assign(rest, divisor, "/"), *loop_body(inside, size)
+    body = s.Assign(rest, divisor, "/"), *make(inside, size)
     condition = e.compare(rest, ">", e.constant(scope, kind, 0.15, 0.3))
     start = s.Assign(rest, e.within(scope, Domain.POSITIVE, kind, 0))
     return start, s.While(condition, body, scope.draft.chance(0.5)), *objects.fold(scope, rest)
@@ -167,6 +169,24 @@ def tangle(scope: Scope, size: int) -> s.Block:
     return body
 
 
+def staged_loop(scope: Scope, array: s.Var, size: int) -> s.Block:
+    """A loop that writes `array` at one place, and reads it at others."""
+    state = scope.draft.variable(scope.draft.real_type(), "w")
+
+    def body(inside: Scope, size: int) -> s.Block:
+        return stages.around(repeated(inside), array, state, loop_body(inside, size - 1))
+
+    loop = scope.random.choices((for_loop, while_loop, converging_loop), (4, 1, 1))[0]
+    inside = scope.sealing(array).with_roots(Root(state, addressable=False))
+    return objects.fill(scope, state) + loop(inside, size, body) + objects.fold(scope, state)
+
+
+def staged_array(scope: Scope, size: int) -> s.Block:
+    array = scope.draft.variable(Array(scope.draft.real_type(), SPAN), "s")
+    inside = scope.with_roots(Root(array)) if scope.draft.chance(0.5) else scope
+    return objects.fill(scope, array) + staged_loop(inside, array, size)
+
+
 def scratch_element(scope: Scope) -> Type:
     if scope.draft.structs and scope.draft.chance(0.2):
         return scope.random.choice(scope.draft.structs)
@@ -185,7 +205,9 @@ def using(scope: Scope, array: s.Var, count: s.Expr, size: int) -> s.Block:
         inside = inside.with_roots(Root(front, lifetime), Root(back, lifetime))
     # Listing the array again makes it likelier to be chosen than the many older roots.
     inside = inside.with_roots(*[Root(array, lifetime, assignable=False)] * 3)
-    return body + block(inside, size) + objects.each_element(scope, array, count, objects.fold)
+    staged = array.type.element in scope.draft.reals and scope.draft.chance(0.25)
+    body += staged_loop(inside, array, size) if staged else block(inside, size)
+    return body + objects.each_element(scope, array, count, objects.fold)
 
 
 def scratch(scope: Scope, fixed: bool) -> tuple[s.Var, s.Expr, s.Block]:
@@ -252,6 +274,7 @@ COMPOUNDS = (
     Construct(long_loop, 1, 12),
     Construct(forward_goto, 5, 4),
     Construct(tangle, 7, 5),
+    Construct(staged_array, 9, 9),
     Construct(stack_array, 7, 3),
     Construct(heap_array, 8, 0),
 )

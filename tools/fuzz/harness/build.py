@@ -16,6 +16,7 @@ class Build:
     flags: tuple[str, ...]
     suffix: str
     runs: bool
+    differences: bool  # whether it checks the oracle against finite differences
 
     def command(self, source: Path, binary: Path) -> list[str]:
         return [self.compiler, str(source), "-o", str(binary), *self.flags]

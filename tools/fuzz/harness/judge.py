@@ -47,7 +47,7 @@ def judge(cases: Sequence[Case], build: Build, binary: Path, order: int) -> Iter
     A batch that doesn't compile is halved until the culprits stand alone.
     """
     source = binary.with_suffix(build.suffix)
-    source.write_text(source_text(cases))
+    source.write_text(source_text(cases, build.differences))
     seconds = COMPILE_SECONDS + COMPILE_SECONDS_EACH * len(cases)
     outcome = execute(build.command(source, binary), seconds)
     source.unlink()

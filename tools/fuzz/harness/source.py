@@ -1,49 +1,74 @@
 """Writes cases as one source file that needs nothing else and checks itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..case import Case
 from ..language.libm import RULES
 from ..language.printer import Printer
+from ..oracle.matrix import Expected
 from ..oracle.trial import Cell
+from .drivers import extra_driver, request_form
 
 HERE = Path(__file__).parent
 
 
+def braced(expected: Expected) -> str:
+    return f"{{{expected.value!r}, {expected.tolerance:.2g}}}"
+
+
 def cell_row(cell: Cell) -> str:
     start = f"'{cell.buffer.name}', {cell.index}, {cell.before}, {cell.direction}, {cell.weight}"
-    ends = (cell.after, cell.tangent, cell.adjoint)
-    expected = ", ".join(f"{{{end.value!r}, {end.tolerance:.2g}}}" for end in ends)
-    return f"  {{{start}, {expected}}},"
+    return f"{{{start}, {', '.join(map(braced, (cell.after, cell.tangent, cell.adjoint)))}}}"
 
 
-def definitions(case: Case, prefix: str) -> Iterator[str]:
-    yield from Printer(case.program, prefix).lines()
-    request = "WITH_VALUE" if case.program.primal_return else "DERIVATIVE_ONLY"
-    yield f"DRIVER({prefix}driver, {prefix}{case.program.functions[-1].name}, {request})\n"
+def table(struct: str, name: str, rows: Iterable[str]) -> Iterator[str]:
+    yield f"static const struct {struct} {name}[] = {{"
+    yield from (f"  {row}," for row in rows)
+    yield "};\n"
+
+
+def definitions(case: Case, prefix: str, differences: bool) -> Iterator[str]:
+    program = case.program
+    yield from Printer(program, prefix).lines()
+    yield f"DRIVER({prefix}driver, {prefix}{program.functions[-1].name}, {request_form(program)})\n"
+    if case.extra:
+        yield from ("#if CHECKS_EXTRA", *extra_driver(program, case.extra, prefix), "#endif\n")
     for number, trial in enumerate(case.trials):
-        yield f"static const struct Cell {prefix}cells{number}[] = {{"
-        yield from map(cell_row, trial.cells)
-        yield "};\n"
+        yield from table("Cell", f"{prefix}cells{number}", map(cell_row, trial.cells))
+        if differences:
+            rows = map(braced, case.curvatures[number])
+            yield from table("Expected", f"{prefix}curvatures{number}", rows)
+        if case.extra:
+            shadows = (
+                f"{{{before}, {braced(after)}}}"
+                for layer in case.layers[number]
+                for before, after in zip(layer.before, layer.after, strict=True)
+            )
+            yield from table("Shadow", f"{prefix}shadows{number}", shadows)
 
 
-def trial_rows(case: Case, prefix: str) -> Iterator[str]:
+def trial_rows(case: Case, prefix: str, differences: bool) -> Iterator[str]:
     launch = case.program.launch
     shape = f"{launch.blocks}, {launch.width}, {launch.height}, {launch.threads}"
     head = f"{case.seed}, {prefix}driver, {int(case.program.primal_return)}, {shape}"
     for number, trial in enumerate(case.trials):
-        yield f"  {{{head}, {trial.trace}u, {len(trial.cells)}, {prefix}cells{number}}},"
+        fields = [head, f"{trial.trace}u", str(len(trial.cells)), f"{prefix}cells{number}"]
+        fields.append(f"{prefix}curvatures{number}" if differences else "NULL")
+        if case.extra:
+            fields += [f"IF_EXTRA({prefix}extra)", str(case.extra.layers)]
+            fields.append(f"{prefix}shadows{number}")
+        yield f"  {{{', '.join(fields)}}},"
 
 
-def source_text(cases: Sequence[Case]) -> str:
+def source_text(cases: Sequence[Case], differences: bool) -> str:
     """The cases' seeds must differ."""
     prefixes = [f"seed{case.seed}_" if len(cases) > 1 else "" for case in cases]
     lines = [(HERE / "requests.h").read_text()]
     lines += ["#ifdef DIFFERENCES", *(f"#define {name}f {name}" for name in RULES), "#endif\n"]
     for case, prefix in zip(cases, prefixes, strict=True):
-        lines += definitions(case, prefix)
+        lines += definitions(case, prefix, differences)
     lines.append("static const struct Trial trials[] = {")
     for case, prefix in zip(cases, prefixes, strict=True):
-        lines += trial_rows(case, prefix)
+        lines += trial_rows(case, prefix, differences)
     return "\n".join([*lines, "};\n", (HERE / "check.h").read_text()])

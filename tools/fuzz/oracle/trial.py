@@ -7,7 +7,7 @@ weight; one that is overwritten has none, so its weight is consumed.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
@@ -17,22 +17,12 @@ from ..language.syntax import Launch, Program, Var, walk
 from . import dual
 from .dual import Dual, Unfair
 from .interpreter import Thread
+from .matrix import Expected, Matrix
 from .memory import GlobalStorage, Slot, Value, start_of
 
 # The widest tolerance that still makes a test, as a share of 1 + |expected|.
 LOOSEST_WITH_FLOAT = 2e-3
 LOOSEST_IN_DOUBLE = 1e-10
-UNDERFLOW = 1e-30
-
-
-@dataclass
-class Expected:
-    value: float = 0.0
-    tolerance: float = UNDERFLOW
-
-    def add(self, value: float, tolerance: float) -> None:
-        self.value += value
-        self.tolerance += tolerance
 
 
 @dataclass
@@ -55,24 +45,39 @@ class Trial:
     executed: set[int]
 
 
+@dataclass
+class Run:
+    """How an execution ended. An integer's cell ends as a constant."""
+
+    finals: list[Dual]
+    threads: list[Thread]
+    jacobian: Matrix
+
+    def hessian(self, direction: int) -> Matrix:
+        """The Jacobian's derivative along one of the directions."""
+        rows = [final.bends.get(direction, {}) for final in self.finals]
+        # Both sweeps of a derivative may read a cell, and its derivative adds to a shadow for each.
+        return Matrix(rows, self.jacobian.slack, [2 * error for error in self.jacobian.sum_errors])
+
+
+def draw(random: Random, steps: int) -> float:
+    return random.choice((-1, 1)) * random.randrange(steps // 4, steps * 5 // 4) / steps
+
+
 def draw_cells(buffer: entry.Buffer, launch: Launch, point: int) -> Iterator[Cell]:
     """A cell's numbers depend on its name and the point alone, so shrinking leaves them be."""
     random = Random(f"{point} {buffer.name}")
-
-    def draw(steps: int) -> float:
-        return random.choice((-1, 1)) * random.randrange(steps // 4, steps * 5 // 4) / steps
-
     for index in range(buffer.length * (launch.threads if buffer.owned else 1)):
-        before = random.randrange(entry.SPAN) if buffer.element is INT else draw(4096)
-        direction, weight = (draw(64), draw(64)) if buffer.active else (0, 0)
+        before = random.randrange(entry.SPAN) if buffer.element is INT else draw(random, 4096)
+        direction, weight = (draw(random, 64), draw(random, 64)) if buffer.active else (0, 0)
         yield Cell(buffer, index, before, direction, weight)
 
 
-def initial_slot(number: int, cell: Cell) -> Slot:
+def initial_slot(number: int, cell: Cell, directions: Sequence[Sequence[float]]) -> Slot:
     if cell.buffer.element is INT:
         return int(cell.before)
     if cell.buffer.active:
-        return dual.variable(number, cell.before)
+        return dual.variable(number, cell.before, [direction[number] for direction in directions])
     return dual.constant(cell.buffer.element, cell.before)
 
 
@@ -100,21 +105,29 @@ def run_thread(program: Program, number: int, memory: dict[entry.Buffer, GlobalS
     return thread
 
 
-def expect(cells: list[Cell], memory: dict[entry.Buffer, GlobalStorage], slack: float) -> None:
-    for cell in cells:
-        final = memory[cell.buffer].slots[cell.index]
-        if isinstance(final, int):
-            cell.after.add(final, 0)
-            continue
-        assert isinstance(final, Dual)
-        cell.after.add(final.value, slack * final.error)
-        for number, (slope, size, error) in final.slopes.items():
-            source = cells[number]
-            cell.tangent.add(slope * source.direction, slack * error * abs(source.direction))
-            # Each access to the source may round its shadow once more.
-            sums = 1 + memory[source.buffer].accesses[source.index]
-            bound = slack * error + sums * dual.epsilon(source.buffer.element) * size
-            source.adjoint.add(slope * cell.weight, bound * abs(cell.weight))
+def final_number(slot: Slot) -> Dual:
+    if isinstance(slot, int):
+        return Dual(slot, 0.0, {})
+    assert isinstance(slot, Dual)
+    return slot
+
+
+def execute(program: Program, cells: list[Cell], directions: Sequence[Sequence[float]] = ()) -> Run:
+    buffers = *entry.POINTER_ARGUMENTS, entry.SCALAR_ARGUMENT, entry.RESULT
+    memory = {buffer: GlobalStorage([]) for buffer in buffers}
+    for number, cell in enumerate(cells):
+        memory[cell.buffer].slots.append(initial_slot(number, cell, directions))
+    threads = [run_thread(program, number, memory) for number in range(program.launch.threads)]
+
+    finals = [final_number(memory[cell.buffer].slots[cell.index]) for cell in cells]
+    # The bounds follow one path at a time, and miss the rounding of a sum over many uses.
+    slack = 3 + math.sqrt(max(thread.steps for thread in threads)) / 4
+    # Each access to a cell may round its shadow once more.
+    sum_errors = [
+        (1 + memory[cell.buffer].accesses[cell.index]) * dual.epsilon(cell.buffer.element)
+        for cell in cells
+    ]
+    return Run(finals, threads, Matrix([final.slopes for final in finals], slack, sum_errors))
 
 
 def run_trial(program: Program, point: int) -> Trial:
@@ -123,18 +136,16 @@ def run_trial(program: Program, point: int) -> Trial:
     used = [buffer for buffer in entry.POINTER_ARGUMENTS if buffer.name in named]
     used += [entry.SCALAR_ARGUMENT, entry.RESULT]
     cells = [cell for buffer in used for cell in draw_cells(buffer, program.launch, point)]
-    memory = {buffer: GlobalStorage([]) for buffer in (*entry.POINTER_ARGUMENTS, *used)}
-    for number, cell in enumerate(cells):
-        memory[cell.buffer].slots.append(initial_slot(number, cell))
-
-    threads = [run_thread(program, number, memory) for number in range(program.launch.threads)]
-    # The bounds follow one path at a time, and miss the rounding of a sum over many uses.
-    expect(cells, memory, slack=3 + math.sqrt(max(thread.steps for thread in threads)) / 4)
+    run = execute(program, cells)
+    tangents = run.jacobian.times([cell.direction for cell in cells], transposed=False)
+    adjoints = run.jacobian.times([cell.weight for cell in cells], transposed=True)
 
     loosest = LOOSEST_WITH_FLOAT if FLOAT in program.reals else LOOSEST_IN_DOUBLE
-    for cell in cells:
+    for cell, final, tangent, adjoint in zip(cells, run.finals, tangents, adjoints, strict=True):
+        cell.after.add(final.value, run.jacobian.slack * final.error)
+        cell.tangent, cell.adjoint = tangent, adjoint
         for expected in (cell.after, cell.tangent, cell.adjoint):
             if not expected.tolerance <= loosest * (1 + abs(expected.value)):
                 raise Unfair("ill-conditioned")
-    executed = {statement for thread in threads for statement in thread.executed}
-    return Trial(point, cells, threads[0].trace, executed)
+    executed = {statement for thread in run.threads for statement in thread.executed}
+    return Trial(point, cells, run.threads[0].trace, executed)
