@@ -53,7 +53,9 @@ def able_to_load_plugin(tool: str) -> str:
 
 cuda = ask("cuda_path")
 gpu = ask("gpu_arch") if cuda else ""
-config.available_features.update(name for name, found in [("cuda", cuda), ("gpu", gpu)] if found)
+eigen = Path("/usr/include/eigen3")
+features = {"cuda": cuda, "gpu": gpu, "eigen": eigen.is_dir()}
+config.available_features.update(name for name, found in features.items() if found)
 
 clang = able_to_load_plugin(config.clang)
 emu = able_to_load_plugin(config.emu)
@@ -61,7 +63,8 @@ opt = able_to_load_plugin(os.path.join(config.llvm_tools, "opt"))
 
 inputs = f"-I{tests / 'Inputs'}"
 plugin = [f"-fpass-plugin={config.plugin}", *shlex.split(lit_config.params.get("flags", ""))]
-cxx = ["--driver-mode=g++", "-std=c++20", inputs]
+headers = f"-I{tests.parent / 'runtime/include'}"
+cxx = ["--driver-mode=g++", "-std=c++20", inputs, headers]
 cudart = [f"-L{cuda}/lib64", "-lcudart"]
 
 
@@ -94,6 +97,7 @@ commands = {
     "clang_plain": [config.clang, inputs],
     "clangxx": [clang, *cxx, *plugin],
     "device_ir": [*device, "-emit-llvm"],
+    "eigen": [f"-isystem{eigen}"],
     "emu": [emu, *cuda_flags(arch), *cudart],
     "fuzz": fuzz,
     "lli": [os.path.join(config.llvm_tools, "lli")],
