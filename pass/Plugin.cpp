@@ -5,6 +5,8 @@
 #include "lower/Lower.h"
 #include "prepare/Limits.h"
 #include "storage/Storage.h"
+#include "support/Operations.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
@@ -26,7 +28,7 @@ static void print(StringRef Stage, const Program &P, const Activity *Active = nu
 }
 
 /// Turns the functions of \p P into its derivative, unless it reports an error.
-static void differentiate(Program &P, Mode Direction, Diagnostics &Diags) {
+static void differentiate(Program &P, const Request &R, Diagnostics &Diags) {
   const PointsTo Pointers(P);
   const Types Contents(P, Pointers);
   const Activity Active(P, Pointers, Contents);
@@ -36,8 +38,15 @@ static void differentiate(Program &P, Mode Direction, Diagnostics &Diags) {
   SmallVector<LinearFunction, 0> Linear = linearise(P, Active, Diags);
   for (Instruction *Store : Order.Unneeded)
     Store->eraseFromParent();
+  if (Diags.failed())
+    return;
+  if (R.Width > 1)
+    widen(P, Linear, R.Width);
+  for (LinearFunction &L : Linear)
+    if (R.Join)
+      useLabels(L, *R.Join, Diags);
   print("linearise", P);
-  if (Direction == Mode::Forward || Diags.failed())
+  if (R.Direction == Mode::Forward)
     return;
 
   std::vector<Sweeps> All = transpose(P, Linear, Order.Postponed, Diags);
@@ -47,38 +56,34 @@ static void differentiate(Program &P, Mode Direction, Diagnostics &Diags) {
   print("storage", P);
 }
 
-static std::optional<Derivative> serve(CallBase &Call) {
-  Diagnostics Diags(Call);
-  if (const std::optional<Request> R = parseRequest(Call, Diags);
-      R && checkLimits(*R->Target, Diags)) {
-    Program P = prepare(createEntry(*R), Diags);
-    print("prepare", P);
-    if (!Diags.failed())
-      differentiate(P, R->Direction, Diags);
-    if (!Diags.failed() && !finalise(P.Functions))
-      Diags.error("the derivative of " + quote(*R->Target) +
-                  " came out as invalid IR, which is a bug in ADPass; please report it");
-    if (!Diags.failed()) {
-      replaceRequest(*R, *P.Root.F);
-      return P.Functions;
-    }
-    eraseFunctions(P.Functions);
-  }
-  discardRequest(Call);
-  return std::nullopt;
-}
-
 namespace {
+/// Serves requests from the inside out: those under a request first, so that it finds their
+/// derivatives, not yet lowered, as ordinary code.
+class Server {
+public:
+  void serveAll(Function &F);
+  SmallVector<Derivative> Derivatives;
+
+private:
+  bool serve(CallBase &Call);
+  SmallPtrSet<Value *, 4> Open;
+};
+
 struct ADPass : PassInfoMixin<ADPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (!hasRequests(M))
       return PreservedAnalyses::all();
-    SmallVector<Derivative> Derivatives;
-    for (CallBase *Call : findRequests(M))
-      if (std::optional<Derivative> D = serve(*Call))
-        Derivatives.push_back(*D);
+    inlineWrappers(M);
+    Server S;
+    forEachRequester(M, [&](Function &F) { S.serveAll(F); });
+    erase_if(S.Derivatives, [](const Derivative &D) {
+      const bool Unused = D.Functions.front()->use_empty();
+      if (Unused)
+        eraseFunctions(D.Functions);
+      return Unused;
+    });
     defineMarkers(M);
-    lowerDerivatives(M, Derivatives);
+    lowerDerivatives(M, S.Derivatives);
     linkLibraries(M);
     return PreservedAnalyses::none();
   }
@@ -87,6 +92,43 @@ struct ADPass : PassInfoMixin<ADPass> {
   static bool isRequired() { return true; }
 };
 } // namespace
+
+bool Server::serve(CallBase &Call) {
+  Diagnostics Diags(Call);
+  const std::optional<Request> R = parseRequest(Call, Diags);
+  if (!R || !checkLimits(*R->Target, Diags))
+    return false;
+  Program P = prepare(createEntry(*R), [&](Function &F) { serveAll(F); }, Diags);
+  print("prepare", P);
+  const bool Nested = any_of(P.Functions, [](Function *F) {
+    return any_of(instructions(F), [](const Instruction &I) { return isSharedAccess(I); });
+  });
+  if (!Diags.failed())
+    differentiate(P, *R, Diags);
+  if (!Diags.failed() && !finalise(P.Functions))
+    Diags.error("the derivative of " + quote(*R->Target) +
+                " came out as invalid IR, which is a bug in ADPass; please report it");
+  if (Diags.failed()) {
+    eraseFunctions(P.Functions);
+    return false;
+  }
+  replaceRequest(*R, *P.Root.F);
+  Derivatives.push_back({P.Functions, Nested});
+  return true;
+}
+
+void Server::serveAll(Function &F) {
+  SmallVector<WeakVH> Requests;
+  for (Instruction &I : make_filter_range(instructions(F), isRequest))
+    Requests.push_back(&I);
+  for (Value *Call : Requests) {
+    if (!Call || retireInWrapper(*cast<CallBase>(Call)) || !Open.insert(Call).second)
+      continue;
+    if (!serve(*cast<CallBase>(Call)))
+      discardRequest(*cast<CallBase>(Call));
+    Open.erase(Call);
+  }
+}
 
 static void registerCallbacks(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel) {

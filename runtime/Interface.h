@@ -28,16 +28,6 @@ struct Layout {
   uint64_t Prefix, Period, NumRuns;
 };
 
-/// The shadow side of a copy or fill by the CUDA runtime. All its members are 64 bits wide.
-struct Transfer {
-  const Layout *Contents;
-  char *Dest, *Source;
-  uint64_t Bytes, Rows, DestPitch, SourcePitch;
-  uint64_t Direction; ///< A cudaMemcpyKind.
-  void *Stream;
-  uint64_t Async;
-};
-
 constexpr uint64_t HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3, AnyDirection = 4;
 
 /// The start of a call that waits for its tape to be closed. Its arguments follow.

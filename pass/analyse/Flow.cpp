@@ -117,8 +117,13 @@ static Transfer copyOf(CallBase &Call, const LibraryCall &Known) {
   const Side To = End(Dest, DestPitch);
   const Value *Length = Known.get(Call, Bytes);
   const auto *Fixed = dyn_cast<ConstantInt>(Length);
-  return {&Call, To, Known.Does == Role::Copy ? End(Source, SourcePitch) : To,
-          Fixed ? Fixed->getZExtValue() : Transfer::Unbounded, knownFactor(Length)};
+  return {&Call,
+          To,
+          Known.Does == Role::Fill ? To : End(Source, SourcePitch),
+          Fixed ? Fixed->getZExtValue() : Transfer::Unbounded,
+          knownFactor(Length),
+          Known.get(Call, FloatsOf),
+          Known.get(Call, PointersOf)};
 }
 
 SmallVector<Transfer, 2> transfersOf(Instruction &I) {
@@ -144,8 +149,12 @@ SmallVector<Transfer, 2> transfersOf(Instruction &I) {
     Add({&I, false}, {Return->getReturnValue(), false});
   } else if (auto *Call = dyn_cast<CallBase>(&I)) {
     const LibraryCall *Known = findLibraryCall(I);
-    if (Known && (Known->Does == Role::Copy || Known->Does == Role::Fill)) {
+    if (Known && is_contained({Role::Copy, Role::Fill, Role::Drain}, Known->Does)) {
       Out.push_back(copyOf(*Call, *Known));
+      if (Known->Does == Role::Drain) {
+        Out.push_back(copyOf(*Call, *Known));
+        Out[1].To = Out[1].From;
+      }
       if (I.getType()->isPointerTy())
         Add({&I, false}, {Known->get(*Call, Dest), false});
     } else if (classify(*Call) == CallKind::Defined) {

@@ -33,6 +33,8 @@ struct Transfer {
   Side To, From; ///< A fill has its destination on both sides.
   uint64_t Size;
   uint64_t SizeFactor = 0; ///< Divides an unbounded size.
+  /// A runtime::Layout, if only its floats or only its pointers are moved.
+  const Value *FloatsOf = nullptr, *PointersOf = nullptr;
 
   bool isCopy() const { return To.InMemory && From.InMemory; }
 };

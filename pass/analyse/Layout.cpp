@@ -99,6 +99,51 @@ SmallVector<Leaf, 2> Layout::scalars(uint64_t Size, const DataLayout &DL) const 
   return Found;
 }
 
+/// The types that the runtime knows, in the order of runtime::Scalar.
+static std::array<Type *, 4> runtimeScalars(LLVMContext &Ctx) {
+  return {PointerType::get(Ctx, 0), Type::getFloatTy(Ctx), Type::getDoubleTy(Ctx),
+          Type::getX86_FP80Ty(Ctx)};
+}
+
+static std::optional<uint64_t> scalarKind(Type *Ty) {
+  for (auto [Kind, Known] : enumerate(runtimeScalars(Ty->getContext())))
+    if (Known->getTypeID() == Ty->getTypeID())
+      return Kind;
+  return std::nullopt;
+}
+
+bool Layout::isDescribable() const {
+  return all_of(Runs, [](const Run &R) { return scalarKind(R.Ty); });
+}
+
+Constant *Layout::describe(Module &M) const {
+  SmallVector<uint64_t> Words{Prefix, Period, 0};
+  for (const Run &R : Runs)
+    if (const std::optional<uint64_t> Kind = scalarKind(R.Ty)) {
+      Words.append({R.Offset, R.Count, *Kind});
+      ++Words[2];
+    }
+  Constant *Init = ConstantDataArray::get(M.getContext(), Words);
+  auto *G = new GlobalVariable(M, Init->getType(), true, GlobalValue::PrivateLinkage, Init,
+                               "adpass_layout");
+  G->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return G;
+}
+
+Layout Layout::parse(const Value &Description, bool Floats) {
+  auto Word = [&](unsigned I) {
+    const Constant *Words = cast<GlobalVariable>(Description).getInitializer();
+    return cast<ConstantInt>(Words->getAggregateElement(I))->getZExtValue();
+  };
+  Layout L{{}, Word(0), Word(1)};
+  L.Masked = true;
+  for (unsigned At = 3; At < 3 + 3 * Word(2); At += 3)
+    if (Type *Ty = runtimeScalars(Description.getContext())[Word(At + 2)];
+        Ty->isFloatingPointTy() == Floats)
+      L.Runs.push_back({Word(At), Word(At + 1), Ty});
+  return L;
+}
+
 Layout resolveLayout(ArrayRef<SmallVector<Fact>> Views, uint64_t Size, const DataLayout &DL) {
   Layout L;
   uint64_t Period = 1;

@@ -18,6 +18,14 @@ struct Layout {
   bool Gaps = false;     ///< Nothing is known about some of the bytes.
   bool Cuts = false;     ///< Only a part of some float lies in the stretch.
   bool Conflict = false; ///< Some bytes are used as more than one of these types.
+  bool Masked = false;   ///< The bytes outside the runs are left as they are.
+
+  /// Reads the floats, or else the pointers, of a constant that describe() has made.
+  static Layout parse(const Value &Description, bool Floats);
+  /// Whether the runtime knows all its types.
+  bool isDescribable() const;
+  /// A constant runtime::Layout.
+  Constant *describe(Module &M) const;
 
   /// The floats and pointers in the first \p Size bytes, one by one.
   SmallVector<Leaf, 2> scalars(uint64_t Size, const DataLayout &DL) const;

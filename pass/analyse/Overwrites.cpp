@@ -107,7 +107,7 @@ void Analysis::record(Instruction &I, unsigned Position) {
   auto *Call = dyn_cast<CallBase>(&I);
   const LibraryCall *Known = findLibraryCall(I);
   // Past an atomic or a barrier, other threads' accesses count too.
-  if ((I.isAtomic() && !(isa<AtomicRMWInst>(I) && I.use_empty())) ||
+  if ((I.isAtomic() && !isSharedAccess(I) && !(isa<AtomicRMWInst>(I) && I.use_empty())) ||
       (Known && Known->ordersThreads()) || (Call && classify(*Call) == CallKind::Opaque)) {
     Read(nullptr);
     if (I.mayWriteToMemory())
@@ -120,7 +120,8 @@ void Analysis::record(Instruction &I, unsigned Position) {
       if (Value *Pointer = Known->get(*Call, Out))
         Write(Pointer);
     // Output functions read what they are given, perhaps through an argument buffer.
-    if (Known->Does == Role::Inactive && !isa<IntrinsicInst>(I) && Known->Memory == Space::Plain)
+    if (Known->Does == Role::Inactive && !isa<IntrinsicInst>(I) && I.mayReadFromMemory() &&
+        Known->Memory == Space::Plain)
       Read(nullptr);
   } else if (Call && classify(*Call) == CallKind::Math) {
     if (Value *Last = Call->getArgOperand(Call->arg_size() - 1); Last->getType()->isPointerTy())

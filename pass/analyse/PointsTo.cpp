@@ -1,6 +1,7 @@
 #include "analyse/PointsTo.h"
 
 #include "rules/Library.h"
+#include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -229,7 +230,8 @@ static SmallVector<Offsets, 1> within(Offsets Relative, uint64_t Size, bool Exac
 void PointsTo::Solver::carry(const Transfer &T) {
   const Places Sources = read(T.From), Dests = read(T.To);
   const bool IsPointer = !T.To.InMemory && registerType(*T.To.V)->isPointerTy();
-  if (T.Size < PointerBytes || (!T.To.InMemory && registerType(*T.To.V)->isFPOrFPVectorTy()))
+  if (T.Size < PointerBytes || T.FloatsOf ||
+      (!T.To.InMemory && registerType(*T.To.V)->isFPOrFPVectorTy()))
     return;
   for (const Place &From : Sources) {
     Readers[From.Obj->Id].insert(Current);
@@ -256,6 +258,9 @@ void PointsTo::Solver::visitCall(CallBase &Call) {
       return StoreThrough(Out, allocation(Call));
     return addPointer({&registerFor(&Call), {}}, {&allocation(Call), {}});
   }
+  // Nothing is written through a pointer that stands for its own shadow.
+  if (isOperation(Call, "own"))
+    return;
   if (Kind == CallKind::Opaque)
     for (Value *Arg : Call.args()) {
       Object &Obj = registerFor(Arg);

@@ -250,6 +250,8 @@ static bool isTyped(const Side &S) {
 }
 
 Layout Types::resolve(const Transfer &T, bool Confine) const {
+  if (T.FloatsOf || T.PointersOf)
+    return Layout::parse(T.FloatsOf ? *T.FloatsOf : *T.PointersOf, T.FloatsOf);
   SmallVector<SmallVector<Fact>, 2> Views;
   for (const Side *S : {&T.To, &T.From})
     if (!S->InMemory || !(isTyped(T.To) || isTyped(T.From)))

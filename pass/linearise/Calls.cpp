@@ -8,8 +8,10 @@ namespace adpass {
 
 /// Calls the same entry point as \p Call, with some operands replaced.
 CallInst *Lineariser::repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>> Operands) {
+  SmallVector<OperandBundleDef, 1> Bundles;
+  Call.getOperandBundlesAsDefs(Bundles);
   CallInst *Copy = B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(),
-                                SmallVector<Value *>(Call.args()));
+                                SmallVector<Value *>(Call.args()), Bundles);
   Copy->setAttributes(Call.getAttributes());
   const LibraryCall &Known = *findLibraryCall(Call);
   for (auto [P, V] : Operands)
@@ -52,7 +54,7 @@ void Lineariser::allocate(CallBase &Call, const LibraryCall &Known) {
     return define(Call, {0, Call.getType()}, Shadow);
   }
 
-  Value *Slot = createLocal(B, B.getPtrTy()), *Pitch = createLocal(B, B.getInt64Ty());
+  Value *Slot = createTemporary(B.getPtrTy()), *Pitch = createTemporary(B.getInt64Ty());
   B.CreateStore(Constant::getNullValue(B.getPtrTy()), Slot);
   Size = ifSucceeded(Call, Size);
   checkStatus(Call, *repeat(Call, {{AddressOut, Slot}, {PitchOut, Pitch}, {Bytes, Size}}));
@@ -101,6 +103,11 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
   case Role::Copy:
   case Role::Fill:
     return copyOrFill(Call, Known);
+  case Role::Drain:
+    return drain(Call, Known);
+  case Role::Tape:
+    step(&Call, Step::Tape);
+    return;
   case Role::Destroy:
     step(&Call, Step::Release);
     return;

@@ -6,6 +6,14 @@
 
 namespace adpass {
 
+SmallVector<std::pair<Instruction *, Step>, 0> LinearFunction::orderedSteps() const {
+  SmallVector<std::pair<Instruction *, Step>, 0> Ordered;
+  for (Instruction &I : instructions(F))
+    if (auto Found = Steps.find(&I); Found != Steps.end())
+      Ordered.emplace_back(&I, Found->second);
+  return Ordered;
+}
+
 Lineariser::Lineariser(Function &F, FunctionMap &Functions, const Activity &Active,
                        Diagnostics &Diags, bool Catches)
     : F(F), Functions(Functions), Out(Functions.find(&F)->second), Active(Active), Diags(Diags),
@@ -31,11 +39,21 @@ void Lineariser::define(Value &V, Leaf Slot, Value *Derivative) {
 Value *Lineariser::materialise(Value *Derivative, Value *V, Leaf Slot) {
   if (!Slot.Ty->isPointerTy())
     return Derivative ? Derivative : ConstantFP::getZero(Slot.Ty);
-  if (Derivative || V->getType()->isPointerTy())
-    return B.CreateAddrSpaceCast(Derivative ? Derivative : V, Slot.Ty);
-  Value *Spill = createLocal(B, V->getType());
-  B.CreateStore(V, Spill);
-  return B.CreateAlignedLoad(Slot.Ty, byteOffset(B, Spill, Slot.Offset), Align(1));
+  if (Derivative)
+    return B.CreateAddrSpaceCast(Derivative, Slot.Ty);
+  if (!V->getType()->isPointerTy()) {
+    Value *Spill = createTemporary(V->getType());
+    B.CreateStore(V, Spill);
+    V = B.CreateAlignedLoad(Slot.Ty, byteOffset(B, Spill, Slot.Offset), Align(1));
+  }
+  V = B.CreateAddrSpaceCast(V, Slot.Ty);
+  return isa<ConstantData>(V) ? V : createPure(B, "own", Slot.Ty, V);
+}
+
+AllocaInst *Lineariser::createTemporary(Type *Ty) {
+  AllocaInst *Local = createLocal(B, Ty);
+  Added.insert(Local);
+  return Local;
 }
 
 Value *Lineariser::step(Value *V, const Step &S) {
@@ -79,10 +97,13 @@ void Lineariser::removeDeadSteps() {
       Diags.report(L.At, L.Why, L.Severity);
     L.Marker->replaceAllUsesWith(L.Marker->getOperand(0));
   }
-  Added.remove_if([&](Instruction *I) { return Live.contains(I); });
+  SmallVector<Instruction *> Dead;
   for (Instruction *I : Added)
-    I->dropAllReferences();
-  for (Instruction *I : Added) {
+    if (Live.contains(I))
+      Out.Added.insert(I);
+    else
+      Dead.emplace_back(I)->dropAllReferences();
+  for (Instruction *I : Dead) {
     Out.Steps.erase(I);
     I->eraseFromParent();
   }

@@ -30,6 +30,7 @@ private:
   Value *materialise(Value *Derivative, Value *V, Leaf Slot);
   Value *materialise(Value *V, Leaf Slot) { return materialise(derivative(V, Slot), V, Slot); }
   Value *shadowOf(Value *Pointer) const { return derivative(Pointer, {0, Pointer->getType()}); }
+  AllocaInst *createTemporary(Type *Ty);
   void define(Value &V, Leaf Slot, Value *Derivative);
   Value *step(Value *V, Step::KindTy Kind) { return step(V, Step{Kind}); }
   Value *step(Value *V, const Step &S);
@@ -61,6 +62,7 @@ private:
   void storeShadowPointer(Value *Pointer, Value *Shadow);
   void emitZero(const Region &R);
   void copyOrFill(CallBase &Call, const LibraryCall &Known);
+  void drain(CallBase &Call, const LibraryCall &Known);
   void visitAllocaInst(AllocaInst &Local);
   void visitLoadInst(LoadInst &Load);
   void visitStoreInst(StoreInst &Store);

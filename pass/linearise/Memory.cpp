@@ -30,10 +30,8 @@ Lineariser::Address Lineariser::addressOf(Value *Pointer) {
   if (!Active.mayBeConstant(*Pointer))
     return At;
   At.IsConstant = B.CreateICmpEQ(At.Shadow, Pointer);
-  if (!Scratch) {
-    AllocaInst *Local = createLocal(B, FixedVectorType::get(B.getInt64Ty(), 2));
-    Scratch = step(Local, Step::Local);
-  }
+  if (!Scratch)
+    Scratch = step(createTemporary(FixedVectorType::get(B.getInt64Ty(), 2)), Step::Local);
   return At;
 }
 
@@ -94,6 +92,8 @@ void Lineariser::visitLoadInst(LoadInst &Load) {
                                            : At.at(B, Slot.Offset, Scratch);
       LoadInst *Shadow = B.CreateAlignedLoad(
           Slot.Ty, From, std::min(commonAlignment(Load.getAlign(), Slot.Offset), Align(16)));
+      if (isSharedAccess(Load))
+        Shadow->setAtomic(Load.getOrdering(), Load.getSyncScopeID());
       Loaded = Shadow;
       if (Slot.Ty->isFloatingPointTy())
         Loaded =
@@ -181,27 +181,38 @@ void Lineariser::checkAtomic(Instruction &Atomic) {
 }
 
 void Lineariser::visitAtomicRMWInst(AtomicRMWInst &Atomic) {
-  Value *Pointer = Atomic.getPointerOperand();
+  Value *Pointer = Atomic.getPointerOperand(), *Operand = Atomic.getValOperand();
   const bool Subtracts = Atomic.getOperation() == AtomicRMWInst::FSub;
-  if ((Atomic.getOperation() != AtomicRMWInst::FAdd && !Subtracts) ||
+  const bool Takes = isSharedAccess(Atomic, AtomicRMWInst::Xchg);
+  if ((Atomic.getOperation() != AtomicRMWInst::FAdd && !Subtracts && !Takes) ||
       !Atomic.getType()->isFloatingPointTy())
     return checkAtomic(Atomic);
-  loseAll(Atomic, "the result of an atomic addition on active memory has no derivative");
-  Value *Tangent = derivative(Atomic.getValOperand(), {0, Atomic.getType()});
-  if (!Tangent || !shadowOf(Pointer))
+  const Leaf Slot{0, Atomic.getType()};
+  if (Takes)
+    checkReadThrough(Atomic, *Pointer);
+  else
+    loseAll(Atomic, "the result of an atomic addition on active memory has no derivative");
+  if (!shadowOf(Pointer) || !(Takes || derivative(Operand, Slot)))
     return;
   const Address At = addressOf(Pointer);
-  Tangent =
-      unlessConstant(At, scale(Tangent, Subtracts ? -1 : 1), ConstantFP::getZero(Atomic.getType()));
-  step(B.CreateAtomicRMW(AtomicRMWInst::FAdd, At.at(B, 0, Scratch), Tangent, Atomic.getAlign(),
-                         Atomic.getOrdering(), Atomic.getSyncScopeID()),
-       {Step::Accumulate, At.Shared});
+  Value *Zero = ConstantFP::getZero(Slot.Ty);
+  Value *Tangent = unlessConstant(At, scale(materialise(Operand, Slot), Subtracts ? -1 : 1), Zero);
+  Value *Old = step(B.CreateAtomicRMW(Takes ? AtomicRMWInst::Xchg : AtomicRMWInst::FAdd,
+                                      At.at(B, 0, Scratch), Tangent, Atomic.getAlign(),
+                                      Atomic.getOrdering(), Atomic.getSyncScopeID()),
+                    {Takes ? Step::Exchange : Step::Accumulate, At.Shared});
+  if (Takes)
+    define(Atomic, Slot, unlessConstant(At, Old, Zero));
 }
 
 void Lineariser::emitZero(const Region &R) {
   const LibraryCall *Known = findLibraryCall(*R.Primal);
   CallInst *Zero;
-  if (!R.isCuda()) {
+  if (R.Contents->Masked) {
+    if (!R.Contents->hasFloats())
+      return;
+    Zero = R.call(B, "zero_adjoint");
+  } else if (!R.isCuda()) {
     Zero = B.CreateMemSet(R.Dest, B.getInt8(0), R.Bytes, {});
   } else if (auto &Call = cast<CallBase>(*R.Primal); Known->Does == Role::Fill) {
     Zero = repeat(Call, {{Dest, R.Dest}, {FillValue, B.getInt32(0)}, {Bytes, R.Bytes}});
@@ -248,6 +259,31 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   emitZero({&Call, &L, Into.Shadow, Into.Shadow, Length});
   if (L.hasPointers())
     Region{&Call, &L, Into.Shadow, To, Length}.call(B, "adopt_pointers");
+}
+
+void Lineariser::drain(CallBase &Call, const LibraryCall &Known) {
+  const Layout &L = Active.Contents.of(Active.Pointers.transfers(Call).front());
+  Value *To = Known.get(Call, Dest), *From = Known.get(Call, Source);
+  checkReadThrough(Call, *From);
+  if (!shadowOf(From))
+    return;
+  const Address Origin = addressOf(From);
+  Value *None = B.getInt64(0), *Length = unlessConstant(Origin, Known.get(Call, Bytes), None);
+  if (shadowOf(To)) {
+    const Address Into = addressOf(To);
+    const Region R{&Call, &L, Into.Shadow, Origin.Shadow, unlessConstant(Into, Length, None)};
+    step(repeat(Call, {{Dest, R.Dest}, {Source, R.Source}, {Bytes, R.Bytes}}),
+         {Step::Drain, false, R});
+    if (!Into.IsConstant)
+      return;
+    Length = B.CreateSelect(Into.IsConstant, Length, None);
+  }
+  // With nowhere to go, the tangents are only cleared: a drain onto nothing.
+  CallInst *Zero = repeat(Call, {{Source, Origin.Shadow}, {Bytes, Length}});
+  Zero->setCalledFunction(F.getParent()->getOrInsertFunction(
+      Known.Memory == Space::Plain ? "__adpass_zero_adjoint" : "__adpass_cuda_zero_adjoint",
+      Call.getFunctionType()));
+  step(Zero, {Step::Zero, false, Region{&Call, &L, Origin.Shadow, Origin.Shadow, Length}});
 }
 
 } // namespace adpass

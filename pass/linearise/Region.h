@@ -14,9 +14,6 @@ struct Region {
   bool Ambiguous = false; ///< Some bytes of unknown type may carry derivatives.
 
   bool isCuda() const;
-  /// Whether the runtime can walk its layout.
-  bool isDescribable() const;
-
   /// Calls the runtime's function \p Name, or `cuda_` \p Name, on the region.
   CallInst *call(IRBuilderBase &B, const Twine &Name, Value *Tape = nullptr) const;
 };

@@ -6,9 +6,10 @@
 //   %y = fmul %a, %b          %dy = fadd (scale %da, %b), (scale %db, %a)     Scale, Scale, Add
 //   store %y, %p              store %dy, %dp                                  Store
 //
-// A tangent is always a scalar. A struct, a vector or an integer has one for each float in it, and
-// a shadow pointer for each pointer, so moving bytes around takes no step at all. The code that
-// computes shadow pointers is not listed: it is structural, and runs forwards in both modes.
+// A tangent is a scalar, until widen() makes it a vector of directions. A struct, a vector or an
+// integer has one for each float in it, and a shadow pointer for each pointer, so moving bytes
+// around takes no step at all. The code that computes shadow pointers is not listed: it is
+// structural, and runs forwards in both modes.
 #pragma once
 
 #include "linearise/Region.h"
@@ -25,11 +26,15 @@ struct Step {
     Select,
     Cast,
     Phi,
+    Insert,  ///< Into a lane of a vector of directions that has no value yet.
+    Extract, ///< From such a lane.
     Load,
     Store,
     Accumulate,
+    Exchange,
     Copy,   ///< Of a region's floats, and structurally of its pointers.
     Zero,   ///< Of a region's floats.
+    Drain,  ///< Of a region's floats, from its source into its destination.
     Call,   ///< To a linear function. Floating arguments after the primal ones are tangents.
     Result, ///< Extracts a tangent from what a Call returns.
     Pack,   ///< Inserts a tangent into what its function returns.
@@ -39,6 +44,7 @@ struct Step {
     Opaque,  ///< Unknown code, which may be either.
     Local,   ///< A shadow alloca.
     Release, ///< Frees what the reverse sweep may still use.
+    Tape,    ///< Manages the tape of a nested request, whose contents must last as long as ours.
     Check    ///< Of the status of a Copy or Zero.
   };
 
@@ -55,9 +61,19 @@ struct LinearFunction {
   unsigned NumPrimal;
   bool PacksResult;
   DenseMap<Instruction *, Step> Steps = DenseMap<Instruction *, Step>();
+  SetVector<Instruction *> Added = {}; ///< All that isn't the primal's, steps or not.
+
+  /// The steps in program order, since the map's own order differs from run to run.
+  SmallVector<std::pair<Instruction *, Step>, 0> orderedSteps() const;
 };
 
 /// Replaces the functions of \p P that handle derivatives with linear ones, the root first.
 SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Diagnostics &Diags);
+
+/// Gives the \p Linear functions of \p P that many directions at once.
+void widen(Program &P, MutableArrayRef<LinearFunction> Linear, unsigned Width);
+
+/// Makes the steps work on labels, which \p Join combines, instead of numbers.
+void useLabels(LinearFunction &L, Function &Join, Diagnostics &Diags);
 
 } // namespace adpass

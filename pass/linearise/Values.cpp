@@ -40,7 +40,9 @@ Value *Lineariser::scale(Value *Tangent, Term Partial) {
   if (Value *Raw = Partial.value()) {
     const bool Then = match(Raw, m_Select(m_Value(Condition), m_Value(Inner), m_PosZeroFP()));
     if (Then || match(Raw, m_Select(m_Value(Condition), m_PosZeroFP(), m_Value(Inner)))) {
-      Value *Kept = scale(Tangent, {B, Inner}), *Zero = ConstantFP::getZero(Ty);
+      const Term Chosen(B, Inner);
+      Value *Kept = scale(Tangent, Partial.absorbs() ? Chosen.absorbing() : Chosen);
+      Value *Zero = ConstantFP::getZero(Ty);
       return Kept ? step(B.CreateSelect(Condition, Then ? Kept : Zero, Then ? Zero : Kept),
                          Step::Select)
                   : nullptr;
@@ -53,7 +55,8 @@ Value *Lineariser::scale(Value *Tangent, Term Partial) {
     return Tangent;
   if (match(Factor, m_SpecificFP(-1)))
     return step(B.CreateFNeg(Tangent), Step::Negate);
-  return step(createScale(B, Tangent, Factor), Step::Scale);
+  return step(createPure(B, Partial.absorbs() ? "product" : "scale", Ty, {Tangent, Factor}),
+              Step::Scale);
 }
 
 void Lineariser::applyMathRule(Instruction &I, const MathRule &Rule) {

@@ -25,12 +25,6 @@ CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *
                      Returns ? Ty : nullptr);
 }
 
-bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op) {
-  const auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
-  return Atomic && Atomic->getOperation() == Op &&
-         Atomic->getSyncScopeID() == shadowScope(I.getContext());
-}
-
 static bool isVariable(const Value *Pointer) {
   return isa<AllocaInst>(getUnderlyingObject(Pointer));
 }

@@ -14,9 +14,6 @@ namespace adpass {
 CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *> Args,
                     bool Returns = false);
 
-/// Whether \p I is an atomic operation \p Op on a shared shadow.
-bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op);
-
 class Holder {
 public:
   struct Sum {

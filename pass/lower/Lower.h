@@ -5,16 +5,21 @@
 
 namespace adpass {
 
-/// The functions that were generated for one request. The first is called where the request was.
-using Derivative = SmallVector<Function *>;
+/// What was generated for one request.
+struct Derivative {
+  SmallVector<Function *> Functions; ///< The first is called where the request was.
+  /// It has the shared shadows of a nested request, which its plain loads and stores may touch too.
+  bool Nested = false;
+};
 
-/// Tidies up the functions of a derivative, and says whether they are valid IR.
+/// Completes the functions of a derivative, and says whether they are valid IR. Their derivatives
+/// are kept, as well as their values, since another request may yet differentiate them.
 bool finalise(ArrayRef<Function *> Functions);
 
 /// Lowers all the derivatives of \p M, choosing on a device how threads add to shared shadows.
 void lowerDerivatives(Module &M, ArrayRef<Derivative> All);
 
-/// Expands the scale, tape and defer operations.
+/// Expands the operations that are the same for every target.
 void lowerOperations(const Derivative &D);
 
 /// Brings in what \p M needs of the runtime and of libdevice.

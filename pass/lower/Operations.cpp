@@ -8,7 +8,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Debug.h"
 #include "llvm/Support/KnownFPClass.h"
@@ -30,6 +29,13 @@ static void locateCalls(Function &F) {
       I.setDebugLoc(DILocation::get(F.getContext(), 0, 0, F.getSubprogram()));
 }
 
+static void closeOnEveryExit(Instruction &Tape) {
+  Function &F = *Tape.getFunction();
+  for (EscapeEnumerator Exits(F, "adpass.unwind", !isDevice(*F.getParent()));
+       IRBuilder<> *Exit = Exits.Next();)
+    createClose(*Exit, &Tape);
+}
+
 bool finalise(ArrayRef<Function *> Functions) {
   for (Function *F : Functions)
     stripMadeUpLocations(*F);
@@ -37,28 +43,45 @@ bool finalise(ArrayRef<Function *> Functions) {
     locateCalls(*F);
     if (verifyFunction(*F, DebugFlag ? &dbgs() : nullptr))
       return false;
-    runPasses(*F, "mem2reg,instsimplify,adce,simplifycfg,early-cse");
+    runPasses(*F, "mem2reg,adce");
   }
+  // The tapes of nested requests are closed already.
+  auto IsOpen = [](Instruction &I) {
+    return isOperation(I, "tape") &&
+           none_of(I.users(), [](const User *U) { return isOperation(*U, "close"); });
+  };
+  BasicBlock &Entry = Functions.front()->getEntryBlock();
+  if (const auto Tape = find_if(Entry, IsOpen); Tape != Entry.end() && Tape->use_empty())
+    Tape->eraseFromParent();
+  else if (Tape != Entry.end())
+    closeOnEveryExit(*Tape);
+  locateCalls(*Functions.front());
   return true;
 }
 
-static void lowerScale(CallInst &Call) {
+static Value *lowerScale(CallInst &Call) {
   IRBuilder<> B(&Call);
   Value *Tangent = Call.getArgOperand(0), *Partial = Call.getArgOperand(1);
+  auto *Directions = dyn_cast<FixedVectorType>(Call.getType());
+  if (Directions)
+    Partial = B.CreateVectorSplat(Directions->getNumElements(), Partial);
   FastMathFlags Flags;
   Flags.setAllowContract();
   Flags.setNoSignedZeros();
-  B.setFastMathFlags(Flags);
-  Value *Product = B.CreateFMul(Tangent, Partial), *Zero = ConstantFP::getZero(Call.getType());
-  B.clearFastMathFlags();
-  if (!computeKnownFPClass(Partial, Call.getDataLayout()).isKnownNever(fcInf | fcNan)) {
+  Value *Product = B.CreateFMulFMF(Tangent, Partial, Flags);
+  Value *Zero = ConstantFP::getZero(Call.getType());
+  auto Guard = [&](Value *Factor, Value *Other) {
+    if (computeKnownFPClass(Other, Call.getDataLayout()).isKnownNever(fcInf | fcNan))
+      return;
     // x86 makes branches of selects that share a comparison, so each compares with its own zero.
-    Value *Own =
-        Call.getModule()->getTargetTriple().isX86() ? B.CreateCopySign(Zero, Partial) : Zero;
-    Product = B.CreateSelect(B.CreateFCmpOEQ(Tangent, Own), Zero, Product);
-  }
-  Call.replaceAllUsesWith(Product);
-  Call.eraseFromParent();
+    const bool Separate = !Directions && Call.getModule()->getTargetTriple().isX86();
+    Value *Own = Separate ? B.CreateCopySign(Zero, Other) : Zero;
+    Product = B.CreateSelect(B.CreateFCmpOEQ(Factor, Own), Zero, Product);
+  };
+  Guard(Tangent, Partial);
+  if (isOperation(Call, "product"))
+    Guard(Partial, Tangent);
+  return Product;
 }
 
 /// A function that calls \p Callee with the arguments that follow a runtime::Deferred.
@@ -80,39 +103,35 @@ static Function *thunkFor(Function &Callee, StructType *Record, Function &Model)
   return F;
 }
 
-static void lowerDefer(CallInst &Call) {
+static Value *lowerDefer(CallInst &Call) {
   IRBuilder<> B(&Call);
-  const SmallVector<Value *> Args(drop_begin(Call.args(), 2));
+  const SmallVector<Value *> Args(Call.args());
   auto Fields = map_to_vector(Args, [](const Value *V) { return V->getType(); });
   Fields.insert(Fields.begin(), ArrayType::get(B.getInt8Ty(), sizeof(runtime::Deferred)));
   auto *Ty = StructType::get(B.getContext(), Fields);
-  auto *Callee = cast<Function>(Call.getArgOperand(1)->stripPointerCastsAndAliases());
   Value *Record = callRuntime(B, "tape_defer",
-                              {Call.getArgOperand(0), thunkFor(*Callee, Ty, *Call.getFunction()),
+                              {deferredTo(Call), thunkFor(*calleeOf(Call), Ty, *Call.getFunction()),
                                B.getInt64(sizeOf(Ty, Call.getDataLayout()))},
                               B.getPtrTy());
   for (auto [I, Arg] : enumerate(Args))
     B.CreateStore(Arg, B.CreateStructGEP(Ty, Record, I + 1));
-  Call.eraseFromParent();
+  return Call.getType()->isVoidTy() ? nullptr : Constant::getNullValue(Call.getType());
 }
 
-static void lowerTape(CallInst &Call, bool Defers) {
-  Function &F = *Call.getFunction();
-  IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+static Value *lowerTape(CallInst &Call) {
+  IRBuilder<> B(&Call);
   AllocaInst *Tape =
       createLocal(B, ArrayType::get(B.getInt8Ty(), runtime::TapeBytes + StackTapeBytes), "tape");
   Tape->setAlignment(Align(runtime::TapeAlignment));
   callRuntime(B, "tape_open", {Tape, B.getInt64(StackTapeBytes)});
-  Call.replaceAllUsesWith(Tape);
-  Call.eraseFromParent();
+  return Tape;
+}
 
-  const bool Device = isDevice(*F.getParent());
-  for (EscapeEnumerator Exits(F, "adpass.unwind", !Device); IRBuilder<> *Exit = Exits.Next();) {
-    // An indirect call would cost every kernel registers, so only those that need one get it.
-    if (Defers || !Device)
-      callRuntime(*Exit, "tape_run_deferred", Tape);
-    callRuntime(*Exit, "tape_close", Tape);
-  }
+static Value *lowerClose(CallInst &Call, bool Defers) {
+  IRBuilder<> B(&Call);
+  if (Defers)
+    callRuntime(B, "tape_run_deferred", Call.getArgOperand(0));
+  return callRuntime(B, "tape_close", Call.getArgOperand(0));
 }
 
 /// The vectoriser and the schedulers take time quadratic in a block's length, and a reverse sweep
@@ -132,29 +151,30 @@ static void splitLongBlocks(Function &F) {
 }
 
 void lowerOperations(const Derivative &D) {
-  CallInst *Tape = nullptr;
-  bool Defers = false;
-  for (Function *F : D) {
-    for (Instruction &I : make_early_inc_range(instructions(F)))
-      if (isOperation(I, "scale")) {
-        lowerScale(cast<CallInst>(I));
-      } else if (isOperation(I, "defer")) {
-        lowerDefer(cast<CallInst>(I));
-        Defers = true;
-      } else if (isOperation(I, "tape")) {
-        Tape = cast<CallInst>(&I);
-      }
+  // An indirect call would cost every kernel registers, so only those that need one get it.
+  const bool Device = isDevice(*D.Functions.front()->getParent());
+  const bool Defers = !Device || any_of(D.Functions, [](Function *F) {
+    return any_of(instructions(F), deferredTo);
+  });
+  for (Function *F : D.Functions) {
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      auto *Call = dyn_cast<CallInst>(&I);
+      if (!Call || (operationName(*Call->getCalledOperand()).empty() && !deferredTo(I)))
+        continue;
+      Value *Lowered = isScale(I)                ? lowerScale(*Call)
+                       : isOperation(I, "own")   ? I.getOperand(0)
+                       : isOperation(I, "tape")  ? lowerTape(*Call)
+                       : isOperation(I, "close") ? lowerClose(*Call, Defers)
+                                                 : lowerDefer(*Call);
+      if (!I.use_empty())
+        I.replaceAllUsesWith(Lowered);
+      I.eraseFromParent();
+    }
     // LLVM 22's argument promotion miscompiles an internal function that calls itself with pointers
     // that alias. It leaves alone a function whose address is taken.
     if (any_of(F->users(), [&](User *U) { return cast<Instruction>(U)->getFunction() == F; }))
       appendToCompilerUsed(*F->getParent(), F);
-  }
-  if (Tape && Tape->use_empty())
-    Tape->eraseFromParent();
-  else if (Tape)
-    lowerTape(*Tape, Defers);
-  for (Function *F : D) {
-    if (!isDevice(*F->getParent()) && F->getInstructionCount() > HugeFunction)
+    if (!Device && F->getInstructionCount() > HugeFunction)
       splitLongBlocks(*F);
     locateCalls(*F);
   }

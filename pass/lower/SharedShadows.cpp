@@ -44,16 +44,6 @@ static bool isPrivate(const Value *Pointer, const Function *Root) {
   });
 }
 
-static void makePlain(AtomicRMWInst &Atomic) {
-  IRBuilder<> B(&Atomic);
-  Value *Pointer = Atomic.getPointerOperand(), *New = Atomic.getValOperand();
-  Value *Old = B.CreateAlignedLoad(Atomic.getType(), Pointer, Atomic.getAlign());
-  B.CreateAlignedStore(Atomic.getOperation() == AtomicRMWInst::FAdd ? createSum(B, Old, New) : New,
-                       Pointer, Atomic.getAlign());
-  Atomic.replaceAllUsesWith(Old);
-  Atomic.eraseFromParent();
-}
-
 static bool changesIn(const Loop &L, const Value *Address) {
   SmallPtrSet<const Value *, 16> Seen;
   SmallVector<const Value *> Pending{Address};
@@ -70,10 +60,10 @@ static bool changesIn(const Loop &L, const Value *Address) {
 
 /// Lowers the additions of one function of a derivative. `request_add` is a sum over the warp that
 /// runs once, and so may go on to the block level.
-static void lowerAdditions(Function &F, const Function &Root, const Uniformity &Threads) {
+static void lowerAdditions(Function &F, const Derivative &D, const Uniformity &Threads) {
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
-  Holder Registers(F, true);
+  Holder Registers(F, !D.Nested);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     const bool Adds = isSharedAccess(I, AtomicRMWInst::FAdd);
     if (!Adds && !isSharedAccess(I, AtomicRMWInst::Xchg))
@@ -81,8 +71,8 @@ static void lowerAdditions(Function &F, const Function &Root, const Uniformity &
     Value *Address = I.getOperand(0);
     const bool Uniform = Threads.isLikelyUniform(*Address);
     const Loop *L = LI.getLoopFor(I.getParent());
-    if (isPrivate(Address, &Root)) {
-      makePlain(cast<AtomicRMWInst>(I));
+    if (isPrivate(Address, D.Functions.front())) {
+      makePlain(I);
     } else if (Adds && L && !changesIn(*L, Address) && Registers.canHold(I)) {
       Registers.hold(I, Uniform);
     } else if (Adds && Uniform) {
@@ -198,13 +188,15 @@ static void lowerAccess(Instruction &I) {
   } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
     I.replaceAllUsesWith(callTyped(B, "take", I.getType(), I.getOperand(0), true));
     I.eraseFromParent();
-  } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
-    if (Load->getSyncScopeID() == shadowScope(I.getContext()))
-      Load->setAtomic(AtomicOrdering::NotAtomic);
+  } else if (isSharedAccess(I)) {
+    makePlain(I);
   }
 }
 
 void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
+  for (const Derivative &D : All)
+    for (Function *F : D.Functions)
+      runPasses(*F, "instsimplify,adce,simplifycfg,early-cse");
   if (!isDevice(M)) {
     for (const Derivative &D : All)
       lowerOperations(D);
@@ -212,13 +204,13 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
   }
   const Uniformity Threads(M);
   for (const Derivative &D : All) {
-    for (Function *F : D)
-      lowerAdditions(*F, *D.front(), Threads);
+    for (Function *F : D.Functions)
+      lowerAdditions(*F, D, Threads);
     lowerOperations(D);
   }
   SetVector<Function *> Kernels;
   for (const Derivative &D : All)
-    liftToKernels(*D.front(), 0, Kernels);
+    liftToKernels(*D.Functions.front(), 0, Kernels);
   for (Function *Kernel : Kernels)
     if (allowsBlockSums(*Kernel))
       sumOverBlock(*Kernel);

@@ -10,6 +10,7 @@
 #include "prepare/Loops.h"
 #include "prepare/Simplify.h"
 #include "rules/Library.h"
+#include "support/Operations.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/InlineCost.h"
@@ -33,12 +34,13 @@ static constexpr unsigned MaxRounds = 8;
 namespace {
 class Flattener {
 public:
-  explicit Flattener(Function &Root) : Root(Root) {}
+  Flattener(Function &Root, function_ref<void(Function &)> ServeRequests)
+      : Root(Root), ServeRequests(ServeRequests) {}
   SmallVector<Function *> run();
 
 private:
   Function *cloneOf(Function &Original);
-  void locate(Function &F, StringRef Name);
+
   bool cloneCallees(Function &F);
   void visit(Function &F);
   void sortCallGraph();
@@ -46,7 +48,7 @@ private:
   bool flatten();
 
   Function &Root;
-  DICompileUnit *Unit = nullptr;
+  function_ref<void(Function &)> ServeRequests;
   DenseMap<Function *, Function *> Clones;
   SetVector<Function *> Owned;
   SmallVector<Function *> BottomUp;
@@ -57,18 +59,18 @@ private:
 static SmallVector<CallBase *> definedCalls(Function &F) {
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I);
-        Call && classify(*Call) == CallKind::Defined && !isRequest(I))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined)
       Calls.push_back(Call);
   return Calls;
 }
 
 /// Gives every instruction of \p F a location. Variables aren't tracked through a derivative.
-void Flattener::locate(Function &F, StringRef Name) {
+static void locate(Function &F, StringRef Name) {
   if (!F.getSubprogram())
-    attachSubprogram(F, Name, Unit);
+    attachSubprogram(F, Name);
   for (Instruction &I : instructions(F)) {
     I.dropDbgRecords();
+    forgetRepeatable(I);
     I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     if (!I.getDebugLoc())
       I.setDebugLoc(DILocation::get(F.getContext(), 0, 0, F.getSubprogram()));
@@ -78,6 +80,7 @@ void Flattener::locate(Function &F, StringRef Name) {
 Function *Flattener::cloneOf(Function &Original) {
   Function *&Clone = Clones[&Original];
   if (!Clone) {
+    ServeRequests(Original);
     ValueToValueMapTy Map;
     Function *Copy = CloneFunction(&Original, Map);
     locate(*Copy, Original.getName());
@@ -190,8 +193,7 @@ bool Flattener::flatten() {
 }
 
 SmallVector<Function *> Flattener::run() {
-  if (const auto Units = Root.getParent()->debug_compile_units(); !Units.empty())
-    Unit = *Units.begin();
+  ServeRequests(Root);
   Owned.insert(&Root);
   locate(Root, Root.getName());
   for (unsigned Round = 0; Round < MaxRounds && flatten(); ++Round)
@@ -201,12 +203,14 @@ SmallVector<Function *> Flattener::run() {
   return SmallVector<Function *>(reverse(BottomUp));
 }
 
-Program prepare(const Entry &Root, Diagnostics &Diags) {
-  Program P{Root, Flattener(*Root.F).run()};
+Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
+                Diagnostics &Diags) {
+  Program P{Root, Flattener(*Root.F, ServeRequests).run()};
   for (Function *F : P.Functions) {
     for (Instruction &I : instructions(F))
       if (isRequest(I))
-        Diags.error(I, "requests can't be nested; make this one outside the other");
+        Diags.error(I, "the function under this request makes the request again, so its order has "
+                       "no end; write a function for each order");
     finishSimplifying(*F);
     normaliseControlFlow(*F, Diags);
   }

@@ -15,7 +15,9 @@ struct Program {
   SmallVector<Function *> Functions; ///< The root is the first.
 };
 
-Program prepare(const Entry &Root, Diagnostics &Diags);
+/// Each function is given to \p ServeRequests before it is copied.
+Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
+                Diagnostics &Diags);
 
 /// Removes from a function the debug info that prepare() made up for it, if it did.
 void stripMadeUpLocations(Function &F);

@@ -6,6 +6,7 @@
 #include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -103,6 +104,17 @@ static bool cannotThrow(const CallBase &Call) {
                                 (Known->Does != Role::Allocate || Known->Memory != Space::Plain));
 }
 
+/// Splits the scale of a vector of directions, which LLVM's scalariser doesn't know how to.
+static void splitScale(Instruction &Scale) {
+  IRBuilder<> B(&Scale);
+  Value *Result = PoisonValue::get(Scale.getType());
+  for (unsigned I = 0; I < cast<FixedVectorType>(Scale.getType())->getNumElements(); ++I)
+    Result = B.CreateInsertElement(
+        Result, createScaleLike(B, Scale, B.CreateExtractElement(Scale.getOperand(0), I)), I);
+  Scale.replaceAllUsesWith(Result);
+  Scale.eraseFromParent();
+}
+
 void simplify(Function &F) {
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()); Invoke && cannotThrow(*Invoke))
@@ -111,11 +123,15 @@ void simplify(Function &F) {
     // The reverse sweep reads variables after their scope has ended.
     if (I.isLifetimeStartOrEnd()) {
       I.eraseFromParent();
-      continue;
+    } else if (isScale(I) && I.getType()->isVectorTy()) {
+      splitScale(I);
+    } else if (isSharedAccess(I) && isa<AllocaInst>(getUnderlyingObject(I.getOperand(0)))) {
+      makePlain(I);
+    } else {
+      hideTies(I);
+      if (auto *Call = dyn_cast<CallInst>(&I); Call && !splitSinCos(*Call) && isMaths(*Call))
+        purify(*Call);
     }
-    hideTies(I);
-    if (auto *Call = dyn_cast<CallInst>(&I); Call && !splitSinCos(*Call) && isMaths(*Call))
-      purify(*Call);
   }
   runPasses(F, "lower-expect,sroa,early-cse,simplifycfg");
 }

@@ -2,6 +2,7 @@
 
 #include "requests/Names.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -62,6 +63,8 @@ Entry createEntry(const Request &R) {
   Function *F = createFunctionLike(Model, FunctionType::get(B.getVoidTy(), Types, false),
                                    "adpass." + Target.getName());
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", F));
+  attachSubprogram(*F, F->getName());
+  B.SetCurrentDebugLocation(DILocation::get(B.getContext(), 0, 0, F->getSubprogram()));
   // The state of a loop can stay in registers if it is in a variable that nothing else leads to.
   for (auto [Param, Formal] : zip(Params, F->args()))
     if (isa_and_nonnull<AllocaInst>(Param.Variable) && countWaysInto(*Param.Variable, *R.Call) == 1)
@@ -86,6 +89,8 @@ Entry createEntry(const Request &R) {
   if (!Call->getType()->isVoidTy())
     B.CreateStore(Call, Result);
   B.CreateRetVoid();
+  if (any_of(Args, IsaPred<Function>))
+    inlineWrappers(*F->getParent(), F);
   return {F, Params};
 }
 
@@ -101,6 +106,7 @@ private:
   Value *convert(Value *V, Type *Ty, bool Signed = true);
   AllocaInst *zeroed(Type *Ty);
   Value *pass(const Passed &Given, const Parameter &P);
+  Value *shadowFor(const RequestArgument &Arg, const Parameter &P, unsigned Direction);
   void deliver(ArrayRef<Value *> Fields);
 
   const Request &R;
@@ -141,6 +147,13 @@ Value *CallSite::pass(const Passed &Given, const Parameter &P) {
   return Memory;
 }
 
+Value *CallSite::shadowFor(const RequestArgument &Arg, const Parameter &P, unsigned Direction) {
+  if (!Arg.Stride)
+    return pass(Arg.Shadows[Direction], P);
+  Value *Distance = B.CreateMul(convert(*Arg.Stride, B.getInt64Ty()), B.getInt64(Direction));
+  return B.CreatePtrAdd(pass(Arg.Shadows[0], P), Distance);
+}
+
 /// Returns the contents of \p Fields from the request, as one struct or as its first scalar.
 void CallSite::deliver(ArrayRef<Value *> Fields) {
   Type *Want = resultType(*R.Call);
@@ -164,19 +177,19 @@ void CallSite::emit(Function &Derivative) {
   SmallVector<Value *> Args, Shadows, Fields;
   for (auto [Arg, P] : zip(R.Args, R.Sig.Params)) {
     Args.push_back(pass(Arg.Primal, P));
-    if (Arg.Kind == Marker::Out)
-      Shadows.push_back(Fields.emplace_back(zeroed(P.Ty)));
-    else if (hasShadow(Arg, P))
-      Shadows.push_back(pass(Arg.Shadow, P));
+    for (unsigned I = 0; I < R.Width && hasShadow(Arg, P); ++I)
+      Shadows.push_back(Arg.Kind == Marker::Out ? Fields.emplace_back(zeroed(P.Ty))
+                                                : shadowFor(Arg, P, I));
   }
   if (R.Sig.Result)
     Args.push_back(zeroed(R.Sig.Result));
-  if (R.hasActiveResult()) {
+  for (unsigned I = 0; I < R.Width && R.hasActiveResult(); ++I) {
     Shadows.push_back(zeroed(R.Sig.Result));
     if (R.Direction == Mode::Forward)
       Fields.push_back(Shadows.back());
     else
-      B.CreateStore(R.Seed ? convert(*R.Seed, R.Sig.Result) : ConstantFP::get(R.Sig.Result, 1),
+      B.CreateStore(R.Seeds.empty() ? ConstantFP::get(R.Sig.Result, 1)
+                                    : convert(*R.Seeds[I % R.Seeds.size()], R.Sig.Result),
                     Shadows.back());
   }
   if (R.Sig.Result && R.ReturnsPrimal)
@@ -185,7 +198,6 @@ void CallSite::emit(Function &Derivative) {
 
   if (auto *Invoke = dyn_cast<InvokeInst>(R.Call))
     SplitBlockPredecessors(Invoke->getNormalDest(), Invoke->getParent(), "");
-  Derivative.addFnAttr(DerivativeAttribute);
   createCallLike(*R.Call, &Derivative, Args);
   B.SetInsertPoint(after(*R.Call));
   deliver(Fields);

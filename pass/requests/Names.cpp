@@ -47,7 +47,10 @@ static std::optional<Marker> markerNamed(StringRef Symbol) {
       .Case("out", Marker::Out)
       .Case("primal_return", Marker::PrimalReturn)
       .Cases({"runtime_activity", "strong_zero"}, Marker::Ignored)
-      .Cases({"width", "dupv", "dupnoneedv"}, Marker::Unsupported)
+      .Case("dupv", Marker::Strided)
+      .Case("dupnoneedv", Marker::StridedNoNeed)
+      .Case("width", Marker::Width)
+      .Case("join", Marker::Join)
       .Default(std::nullopt);
 }
 
@@ -64,8 +67,7 @@ static Value *onlyValueOf(AllocaInst &Local) {
   return Stored;
 }
 
-/// Looks through casts and through local variables that are assigned once.
-static Value *origin(Value *V) {
+Value *origin(Value *V) {
   for (SmallPtrSet<Value *, 4> Seen; Seen.insert(V).second;) {
     V = V->stripPointerCastsAndAliases();
     if (isa<SExtInst, ZExtInst>(V))

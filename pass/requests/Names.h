@@ -5,12 +5,12 @@
 
 namespace adpass {
 
-/// Marks the function that a request has become a call to.
-inline constexpr StringLiteral DerivativeAttribute = "adpass-derivative";
-
 /// Whether \p F is one of the interface's intrinsics, supported or not.
 bool isIntrinsic(const Function &F);
 std::optional<Mode> modeOf(const Function &Intrinsic);
+
+/// Looks through casts and through local variables that are assigned once.
+Value *origin(Value *V);
 
 /// The marker variable that \p V is the value or the address of, or null.
 GlobalVariable *markerVariable(Value *V);

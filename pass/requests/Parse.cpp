@@ -3,8 +3,12 @@
 #include "requests/Names.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace adpass {
+
+/// Each direction has its own code for every shadow access.
+static constexpr unsigned MaxWidth = 256;
 
 static std::string describe(Type *Ty) {
   if (Ty->isFloatingPointTy())
@@ -33,10 +37,10 @@ SmallVector<Type *> Request::resultFields() const {
   if (ReturnsPrimal && Sig.Result)
     Fields.push_back(inMemory(Sig.Result));
   if (Direction == Mode::Forward && Sig.Result)
-    Fields.push_back(inMemory(Sig.Result));
+    Fields.append(Width, inMemory(Sig.Result));
   for (auto [Arg, P] : zip(Args, Sig.Params))
     if (Arg.Kind == Marker::Out)
-      Fields.push_back(P.Ty);
+      Fields.append(Width, P.Ty);
   return Fields;
 }
 
@@ -57,6 +61,7 @@ private:
   bool atEnd() const { return Next == Call.arg_size(); }
   Value *peek() const { return Call.getArgOperand(Next); }
 
+  bool readOptions();
   std::optional<Marker> readMarkers();
   bool readValue(const Parameter &P, const Twine &What, Passed &Out);
   bool readArgument(const Parameter &P, const Twine &What);
@@ -70,18 +75,38 @@ private:
 };
 } // namespace
 
+/// Reads the markers that have a value and apply to the whole request, wherever they stand.
+bool Parser::readOptions() {
+  for (unsigned At = Next; At < Call.arg_size(); ++At) {
+    const std::optional<Marker> M = markerOf(Call.getArgOperand(At));
+    Value *Given = At + 1 < Call.arg_size() ? Call.getArgOperand(At + 1) : &Call;
+    if (M == Marker::Width) {
+      const auto *Width = dyn_cast<ConstantInt>(origin(Given));
+      if (!Width || Width->isZero() || Width->getValue().ugt(MaxWidth))
+        return fail("ad_width must be followed by a constant from 1 to " + Twine(MaxWidth));
+      R.Width = Width->getZExtValue();
+    } else if (M == Marker::Join) {
+      Type *Label = Type::getInt32Ty(Call.getContext());
+      R.Join = knownFunction(Given);
+      if (!R.Join || R.Join->getFunctionType() != FunctionType::get(Label, {Label, Label}, false))
+        return fail("ad_join must be followed by the name of a function that takes two unsigned "
+                    "labels and returns one");
+    }
+  }
+  return !R.Join ||
+         (R.Direction == Mode::Forward && R.Width == 1 && !isDevice(*Call.getModule())) ||
+         fail("ad_join is for forward mode, on the host, without ad_width");
+}
+
 /// Reads markers up to and including one that applies to an argument.
 std::optional<Marker> Parser::readMarkers() {
   while (!atEnd()) {
     const std::optional<Marker> M = markerOf(peek());
     if (!M)
       break;
-    if (M == Marker::Unsupported)
-      fail("the marker " + quote(*markerVariable(peek())) +
-           " is not supported; make one request for each direction");
-    ++Next;
+    Next += M == Marker::Width || M == Marker::Join ? 2 : 1;
     R.ReturnsPrimal |= M == Marker::PrimalReturn;
-    if (M == Marker::PrimalReturn || M == Marker::Ignored)
+    if (M >= Marker::PrimalReturn)
       continue;
     ++NumMarked;
     // A marker with nothing after it belongs to an empty struct.
@@ -131,7 +156,14 @@ bool Parser::readArgument(const Parameter &P, const Twine &What) {
                                    : Marker::Dup;
   RequestArgument &Arg = R.Args.emplace_back();
   Arg.Kind = readMarkers().value_or(Default);
-  if (Diags.failed() || !readValue(P, What, Arg.Primal))
+  if (Arg.Kind == Marker::Strided || Arg.Kind == Marker::StridedNoNeed) {
+    if (!P.Ty->isPointerTy() || atEnd() || !peek()->getType()->isIntegerTy())
+      return fail(What + " is marked ad_dupv, which must be followed by a stride in bytes, a "
+                         "pointer and its first shadow");
+    Arg.Stride = &Call.getArgOperandUse(Next++);
+    Arg.Kind = Arg.Kind == Marker::Strided ? Marker::Dup : Marker::DupNoNeed;
+  }
+  if (!readValue(P, What, Arg.Primal))
     return false;
   if (Arg.Kind == Marker::Const)
     return true;
@@ -150,7 +182,11 @@ bool Parser::readArgument(const Parameter &P, const Twine &What) {
                        "by reference, and pass the addresses");
   if (Reverse && Floats && !Pointers)
     return fail(What + " is passed by value, so its shadow can't receive a gradient; use ad_out");
-  return readValue(P, "the shadow of " + What, Arg.Shadow);
+  Arg.Shadows.resize(Arg.Stride ? 1 : R.Width);
+  return all_of(seq(Arg.Shadows.size()), [&](size_t I) {
+    const std::string Which = Arg.Shadows.size() > 1 ? "shadow " + utostr(I + 1) : "the shadow";
+    return readValue(P, Which + " of " + What, Arg.Shadows[I]);
+  });
 }
 
 /// Whether memory that holds \p Have can be returned as \p Want. The ABI may pack a float with an
@@ -198,15 +234,20 @@ bool Parser::checkResult() {
 
 bool Parser::parse() {
   const std::string Name = quote(*R.Target);
+  if (!readOptions())
+    return false;
   for (auto [I, P] : enumerate(R.Sig.Params))
     if (!readArgument(P, "argument " + Twine(I + 1) + " of " + Name))
       return false;
   bool Extra = readMarkers().has_value();
-  if (!Extra && !atEnd() && R.Direction == Mode::Reverse && R.hasActiveResult() &&
-      peek()->getType()->isFloatingPointTy()) {
-    R.Seed = &Call.getArgOperandUse(Next++);
+  while (!Extra && !atEnd() && R.Direction == Mode::Reverse && R.hasActiveResult() &&
+         R.Seeds.size() < R.Width && peek()->getType()->isFloatingPointTy()) {
+    R.Seeds.push_back(&Call.getArgOperandUse(Next++));
     Extra = readMarkers().has_value();
   }
+  if (R.Seeds.size() > 1 && R.Seeds.size() < R.Width)
+    return fail("the request needs one seed for all " + Twine(R.Width) +
+                " directions, or one for each");
   if (Extra || !atEnd())
     return fail("the request has too many arguments: " + Name + " takes " +
                 Twine(R.Sig.Params.size()));

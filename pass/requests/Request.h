@@ -15,7 +15,20 @@
 namespace adpass {
 
 enum class Mode { Forward, Reverse };
-enum class Marker { Const, Dup, DupNoNeed, Out, PrimalReturn, Ignored, Unsupported };
+enum class Marker {
+  // For the next argument.
+  Const,
+  Dup,
+  DupNoNeed,
+  Strided,
+  StridedNoNeed,
+  Out,
+  // For the request.
+  PrimalReturn,
+  Width,
+  Join,
+  Ignored
+};
 
 /// A value as a request passes it: in one or more operands, or in memory that one points to.
 struct Passed {
@@ -25,7 +38,9 @@ struct Passed {
 
 struct RequestArgument {
   Marker Kind;
-  Passed Primal, Shadow;
+  Passed Primal;
+  SmallVector<Passed, 1> Shadows; ///< One for each direction, or the first if there is a stride.
+  Use *Stride = nullptr;
 };
 
 struct Request {
@@ -34,7 +49,9 @@ struct Request {
   Function *Target;
   Signature Sig;
   SmallVector<RequestArgument> Args = {};
-  Use *Seed = nullptr;
+  SmallVector<Use *, 1> Seeds = {}; ///< None, one for all directions, or one for each.
+  unsigned Width = 1;
+  Function *Join = nullptr; ///< Combines labels, which then stand in for tangents.
   bool ReturnsPrimal = false;
 
   /// Whether the target's result has a shadow.
@@ -59,11 +76,18 @@ struct Entry {
 
 bool hasRequests(const Module &M);
 
-/// Whether \p I is a request, or the call to a derivative that has replaced one.
 bool isRequest(const Instruction &I);
 
-/// Finds the requests of \p M, inlining the wrappers through which their markers and targets come.
-SmallVector<CallBase *> findRequests(Module &M);
+/// Inlines the wrappers through which requests get their markers and their functions: all through
+/// \p M, or only into \p Caller.
+void inlineWrappers(Module &M, Function *Caller = nullptr);
+
+/// If \p Request is in what is left of such a wrapper, makes it stop the program, and says so.
+bool retireInWrapper(CallBase &Request);
+
+/// Gives \p Serve each function of \p M that has requests, after those that refer to it. One that
+/// has no use left by then is erased instead, as when it was only the target of another request.
+void forEachRequester(Module &M, function_ref<void(Function &)> Serve);
 
 /// Reads a request's arguments and checks them against its target.
 std::optional<Request> parseRequest(CallBase &Call, Diagnostics &Diags);

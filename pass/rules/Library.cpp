@@ -76,6 +76,24 @@ static const LibraryCall Table[] = {
      "cudaMemPrefetchAsync* cudaMemAdvise* __cudaPushCallConfiguration",
      Role::Inactive, "", Space::Cuda},
     {"cudaDeviceReset cudaStreamBeginCapture", Role::Refused},
+
+    // What a derivative itself calls.
+    {"adpass.op.tape:* adpass.op.close:* __adpass_tape_mark __adpass_tape_rewind", Role::Tape},
+    {"__adpass_tape_reserve __adpass_tape_reserve_arrays", Role::Allocate, "Thn"},
+    {"__adpass_copy_floats", Role::Copy, "Fdsn"},
+    {"__adpass_copy_pointers", Role::Copy, "Adsn"},
+    {"__adpass_copy_adjoint", Role::Drain, "Fsdn"},
+    {"__adpass_zero_adjoint", Role::Fill, "Fd-n"},
+    {"__adpass_adopt_pointers", Role::Fill, "Ad-n"},
+    {"__adpass_cuda_copy_pointers", Role::Copy, "AdsnhpqktaT", Space::Cuda},
+    {"__adpass_cuda_copy_adjoint", Role::Drain, "FsdnhqpktaT", Space::Cuda},
+    {"__adpass_cuda_zero_adjoint", Role::Fill, "Fd-nhp-ktaT", Space::Cuda},
+    {"__adpass_cuda_adopt_pointers", Role::Fill, "Ad-nhp-ktaT", Space::Cuda},
+    {"__adpass_cuda_zero", Role::Fill, "-d-nhp-ktaT", Space::Cuda},
+    {"__adpass_cuda_settle __adpass_cuda_wait_as_free", Role::HostWait, "", Space::Cuda},
+    {"__adpass_clear_shadow __adpass_cuda_clear_shadow", Role::Inactive, "w"},
+    {"adpass.op.own:* __adpass_fail __adpass_check_shadow __adpass_cuda_common_pitch "
+     "__adpass_cuda_record_adjoint __adpass_cuda_wait_adjoint", Role::Inactive},
 };
 // clang-format on
 
@@ -145,6 +163,7 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
 bool usesStreams(const Module &M) {
   return any_of(Table, [&](const LibraryCall &Entry) {
     return Entry.Params.contains(Stream) && Entry.Params.contains(Bytes) &&
+           !Entry.Params.contains(OnTape) &&
            (M.getFunction(Entry.Names) || M.getFunction((Entry.Names + "_ptsz").str()));
   });
 }

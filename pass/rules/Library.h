@@ -13,6 +13,8 @@ enum class Role {
   Destroy,    ///< Ends the life of a stream or an event.
   Copy,       ///< Copies rows of bytes.
   Fill,       ///< Sets rows of bytes to one value.
+  Drain,      ///< Adds the floats of some rows to others, and clears them: a copy's transpose.
+  Tape,       ///< Opens, rewinds or closes a tape.
   Barrier,    ///< Orders the memory accesses of device threads.
   Fence,      ///< The same, in a way that has no known transpose.
   HostWait,   ///< The host waits for the device.
@@ -42,7 +44,11 @@ enum Param : char {
   Event = 'e',
   AddressOut = 'o',
   PitchOut = 'P',
-  Written = 'w' ///< Points to a handle, an integer or text that the function writes.
+  Asynchronous = 'a',
+  OnTape = 'T',
+  FloatsOf = 'F',   ///< A runtime::Layout, of which only the floats are touched.
+  PointersOf = 'A', ///< The same for the pointers.
+  Written = 'w'     ///< Points to a handle, an integer or text that the function writes.
 };
 
 struct LibraryCall {
@@ -55,6 +61,8 @@ struct LibraryCall {
   Use *operand(CallBase &Call, Param P) const;
   Value *get(CallBase &Call, Param P) const;
 
+  /// Whether it leaves alone some of the bytes in its rows.
+  bool isMasked() const { return Params.contains(FloatsOf) || Params.contains(PointersOf); }
   /// Whether the host may have waited for the device when the function returns.
   bool blocksHost() const;
   bool ordersThreads() const { return Does == Role::Barrier || Does == Role::Fence; }

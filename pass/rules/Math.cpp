@@ -3,6 +3,7 @@
 
 #include "rules/Math.h"
 
+#include "support/Operations.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MathExtras.h"
@@ -29,7 +30,7 @@ static Term powerSlope(Term X, Term N) {
   return when(N != 0 || X != 0, N * call("pow", {X, N - 1}));
 }
 
-// A name that starts with a dot is LLVM's or libdevice's alone: a program may have its own.
+// A name that starts with a dot is LLVM's, libdevice's or ours alone: a program may have its own.
 // clang-format off
 static const MathRule Rules[] = {
     // Arithmetic. libdevice spells its rounded operations with f or d in front.
@@ -39,6 +40,8 @@ static const MathRule Rules[] = {
     {".fpext .fptrunc .double2float .canonicalize .arithmetic.fence nextafter nexttoward",
      [](Term, Term) { return Partials{1}; }},
     {".fmul .dmul", [](Term X, Term Y, Term) { return Partials{Y, X}; }},
+    {".scale", [](Term T, Term P, Term) { return Partials{P, T.absorbing()}; }},
+    {".product", [](Term T, Term P, Term) { return Partials{P.absorbing(), T.absorbing()}; }},
     {"fma .fmuladd", [](Term X, Term Y, Term) { return Partials{Y, X, 1}; }},
     {".fdiv .ddiv .fdivide", [](Term, Term Y, Term R) { return Partials{1 / Y, -R / Y}; }},
     {".frcp .drcp", [](Term, Term R) { return Partials{-R * R}; }},
@@ -144,6 +147,8 @@ Partials MathRule::apply(IRBuilderBase &B, Instruction &I, Value *Result) const 
 StringRef mathName(const Function &F) {
   if (F.isIntrinsic())
     return F.getIntrinsicID() ? Intrinsic::getBaseName(F.getIntrinsicID()).drop_front(5) : "";
+  if (!operationName(F).empty())
+    return operationName(F);
   StringRef Name = F.getName();
   if (!Name.consume_front("__nv_"))
     return F.isDeclarationForLinker() ? Name : "";
@@ -171,7 +176,8 @@ const MathRule *findMathRule(const Instruction &I) {
     return nullptr;
   auto Find = [&](StringRef Name) {
     const MathRule *Rule = ByName.lookup(Name);
-    const bool Reserved = F->isIntrinsic() || F->getName().starts_with("__nv_");
+    const bool Reserved =
+        F->isIntrinsic() || F->getName().starts_with("__nv_") || !operationName(*F).empty();
     return Rule || !Reserved ? Rule : ByName.lookup(("." + Name).str());
   };
   const StringRef Name = mathName(*F);

@@ -19,6 +19,14 @@ public:
   /// The term, converted to the type of \p Other.
   Term like(Term Other) const { return {*Other.B, as(Other.V->getType())}; }
 
+  /// The term as a partial that, where it is zero, cancels even an infinite tangent.
+  Term absorbing() const {
+    Term Copy = *this;
+    Copy.Absorbs = true;
+    return Copy;
+  }
+  bool absorbs() const { return Absorbs; }
+
   friend Term operator+(Term X, Term Y);
   friend Term operator-(Term X, Term Y);
   friend Term operator*(Term X, Term Y);
@@ -42,6 +50,7 @@ private:
   IRBuilderBase *B = nullptr;
   Value *V = nullptr;
   double Number = 0;
+  bool Absorbs = false;
 };
 
 Term call(StringRef Name, ArrayRef<Term> Args);

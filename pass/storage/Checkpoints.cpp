@@ -138,8 +138,9 @@ SmallVector<Value *> recoverState(const Slice &Body, IRBuilderBase &B) {
   B.SetInsertPoint(Short);
   Value *Distance = B.CreateSub(L.ReverseCounter, Trip);
   Value *Free = B.CreateSub(B.getInt32(Saved.Slots - 1), Top);
-  Value *Target =
-      B.CreateAdd(Trip, callRuntime(B, "checkpoint_stride", {Distance, Free}, B.getInt64Ty()));
+  CallInst *Stride = callRuntime(B, "checkpoint_stride", {Distance, Free}, B.getInt64Ty());
+  Stride->setDoesNotAccessMemory();
+  Value *Target = B.CreateAdd(Trip, Stride);
   SmallVector<Value *> Later = advance(Body, B, State, Target);
   Saved.capture(Later, Target);
   Value *Above = B.CreateAdd(Top, B.getInt32(1));

@@ -21,12 +21,10 @@ void Frame::layOut(SmallVectorImpl<Value *> &Values) {
 void Frame::storeInArrays(ArrayRef<Value *> Values, Value *Tape) {
   IRBuilder<> Before(L->Preheader->getTerminator()), B(Tape->getContext());
   Value *Trips = Before.CreateAdd(L->Last, B.getInt64(1));
-  Value *Memory =
-      callRuntime(Before, "tape_reserve_arrays", {Tape, Trips, B.getInt64(Size)}, B.getPtrTy());
   for (Value *V : Values) {
     Value *Array = Arrays[V] =
-        Offsets[V] ? Before.CreatePtrAdd(Memory, Before.CreateMul(Trips, B.getInt64(Offsets[V])))
-                   : Memory;
+        callRuntime(Before, "tape_reserve_arrays",
+                    {Tape, Trips, B.getInt64(DL.getTypeAllocSize(V->getType()))}, B.getPtrTy());
     B.SetInsertPoint(after(*cast<Instruction>(V)));
     B.CreateAlignedStore(V, B.CreateInBoundsGEP(V->getType(), Array, L->Counter), alignmentOf(V));
   }

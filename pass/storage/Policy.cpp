@@ -43,7 +43,7 @@ static bool shouldRecompute(const Value &V) {
     return false;
   const auto *Call = dyn_cast<CallBase>(I);
   if (!Call || !Call->getType()->isFPOrFPVectorTy())
-    return !Call || isa<IntrinsicInst>(Call);
+    return !Call || isa<IntrinsicInst>(Call) || isOperation(*Call, "own");
   return is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs, Intrinsic::copysign,
                        Intrinsic::minnum, Intrinsic::maxnum, Intrinsic::floor, Intrinsic::ceil,
                        Intrinsic::trunc},

@@ -263,8 +263,8 @@ bool Planner::settle(const Scope &Sc) {
 }
 
 /// Presents the code of a reverse sweep as its primal's, inlined into a function of its own.
-static void adoptLocations(Function &Reverse, const Function &Forward) {
-  attachSubprogram(Reverse, Reverse.getName(), Forward.getSubprogram()->getUnit());
+static void adoptLocations(Function &Reverse) {
+  attachSubprogram(Reverse, Reverse.getName());
   LLVMContext &Ctx = Reverse.getContext();
   DILocation *Call = DILocation::getDistinct(Ctx, 0, 0, Reverse.getSubprogram());
   DenseMap<const MDNode *, MDNode *> Cache;
@@ -290,7 +290,7 @@ void Planner::run() {
   LI.analyze(DT);
   settle(Whole);
   if (!S.isRoot())
-    adoptLocations(*S.Reverse, *S.Forward);
+    adoptLocations(*S.Reverse);
 }
 
 void planStorage(Sweeps &S) { Planner(S).run(); }

@@ -5,12 +5,17 @@
 
 namespace adpass {
 
-static std::string quote(StringRef Symbol) { return "'" + demangle(Symbol) + "'"; }
+static std::string quote(StringRef Symbol) {
+  Symbol.consume_front("adpass.");
+  return "'" + demangle(Symbol) + "'";
+}
 
 std::string quote(const Value &V) { return quote(V.getName()); }
 
-void attachSubprogram(Function &F, StringRef Name, DICompileUnit *Unit) {
+void attachSubprogram(Function &F, StringRef Name) {
   LLVMContext &Ctx = F.getContext();
+  const auto Units = F.getParent()->debug_compile_units();
+  DICompileUnit *Unit = Units.empty() ? nullptr : *Units.begin();
   DIFile *File = Unit ? Unit->getFile() : nullptr;
   auto *Type = DISubroutineType::get(Ctx, DINode::FlagZero, 0, MDTuple::get(Ctx, {}));
   F.setSubprogram(DISubprogram::getDistinct(

@@ -13,8 +13,8 @@ namespace adpass {
 /// The demangled name of \p V, quoted.
 std::string quote(const Value &V);
 
-/// Gives \p F a subprogram with no source behind it, in \p Unit if there is one.
-void attachSubprogram(Function &F, StringRef Name, DICompileUnit *Unit);
+/// Gives \p F a subprogram with no source behind it, in the module's unit if it has one.
+void attachSubprogram(Function &F, StringRef Name);
 
 /// Reports the problems of one request, each once.
 class Diagnostics {

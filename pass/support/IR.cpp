@@ -128,13 +128,15 @@ Function *extendSignature(Function &F, Type *Result, ArrayRef<Type *> Extra, con
   return createFunctionLike(F, FunctionType::get(Result, Params, false), Name);
 }
 
-void moveBody(Function &From, Function &To) {
+void moveBody(Function &From, Function &To, size_t Common) {
   if (From.hasPersonalityFn())
     To.setPersonalityFn(From.getPersonalityFn());
   To.setSubprogram(From.getSubprogram());
   From.setSubprogram(nullptr);
   To.splice(To.end(), &From);
   for (auto [Old, New] : zip(From.args(), To.args())) {
+    if (Old.getArgNo() == Common)
+      break;
     if (Old.hasNoAliasAttr())
       New.addAttr(Attribute::NoAlias);
     Old.replaceAllUsesWith(&New);

@@ -58,8 +58,8 @@ BlockSet returningBlocks(Function &F);
 /// Creates an empty function like \p F that takes \p Extra after the old parameters.
 Function *extendSignature(Function &F, Type *Result, ArrayRef<Type *> Extra, const Twine &Name);
 
-/// Moves the body of \p From into \p To, whose parameters start with the same ones.
-void moveBody(Function &From, Function &To);
+/// Moves the body of \p From into \p To. Their first \p Common parameters are the same.
+void moveBody(Function &From, Function &To, size_t Common = SIZE_MAX);
 
 /// Creates an empty private function that is compiled for the same target and flags as \p Model.
 Function *createFunctionLike(Function &Model, FunctionType *Ty, const Twine &Name);

@@ -13,15 +13,17 @@ static CallInst *call(IRBuilderBase &B, const Twine &Name, Type *Result, ArrayRe
   return Call;
 }
 
+static constexpr StringLiteral Prefix = "adpass.op.", DeferredBundle = "adpass.deferred";
+
 /// A name for the instance of an operation that returns \p Result.
-static std::string operationName(StringRef Name, Type *Result) {
+static std::string instanceName(StringRef Name, Type *Result) {
   std::string Text;
-  raw_string_ostream(Text) << "adpass." << Name << '.' << *Result;
+  raw_string_ostream(Text) << Prefix << Name << ':' << *Result;
   return Text;
 }
 
 CallInst *createPure(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Args) {
-  CallInst *Call = call(B, operationName(Name, Result), Result, Args);
+  CallInst *Call = call(B, instanceName(Name, Result), Result, Args);
   Function *F = calleeOf(*Call);
   F->setDoesNotAccessMemory();
   F->setDoesNotThrow();
@@ -40,14 +42,19 @@ FastMathFlags sumFlags() {
 
 Value *createSum(IRBuilderBase &B, Value *X, Value *Y) { return B.CreateFAddFMF(X, Y, sumFlags()); }
 
-CallInst *createScale(IRBuilderBase &B, Value *Tangent, Value *Partial) {
-  return createPure(B, "scale", Tangent->getType(), {Tangent, Partial});
+CallInst *createScaleLike(IRBuilderBase &B, const Instruction &Model, Value *Tangent) {
+  return createPure(B, operationName(*cast<CallInst>(Model).getCalledOperand()), Tangent->getType(),
+                    {Tangent, Model.getOperand(1)});
 }
 
 CallInst *createTape(IRBuilderBase &B) {
-  CallInst *Tape = call(B, operationName("tape", B.getPtrTy()), B.getPtrTy(), {});
+  CallInst *Tape = call(B, instanceName("tape", B.getPtrTy()), B.getPtrTy(), {});
   Tape->setOnlyAccessesInaccessibleMemory();
   return Tape;
+}
+
+CallInst *createClose(IRBuilderBase &B, Value *Tape) {
+  return call(B, instanceName("close", B.getVoidTy()), B.getVoidTy(), Tape);
 }
 
 CallInst *createReserve(IRBuilderBase &B, Value *Tape, Value *Count, Value *Size) {
@@ -55,37 +62,66 @@ CallInst *createReserve(IRBuilderBase &B, Value *Tape, Value *Count, Value *Size
 }
 
 CallInst *createDefer(IRBuilderBase &B, Value *Tape, CallBase &Call) {
-  SmallVector<Value *> Args{Tape, Call.getCalledOperand()};
-  append_range(Args, Call.args());
-  auto *Ty = FunctionType::get(B.getVoidTy(), true);
-  return B.CreateCall(
-      Call.getModule()->getOrInsertFunction(operationName("defer", B.getVoidTy()), Ty), Args);
+  return B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(),
+                      SmallVector<Value *>(Call.args()),
+                      OperandBundleDef(DeferredBundle.str(), Tape));
 }
 
-static StringRef calleeName(const Value &V) {
-  const auto *Call = dyn_cast<CallBase>(&V);
-  return Call ? Call->getCalledOperand()->getName() : "";
+Value *deferredTo(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  const auto Bundle = Call ? Call->getOperandBundle(DeferredBundle) : std::nullopt;
+  return Bundle ? Bundle->Inputs[0].get() : nullptr;
+}
+
+StringRef operationName(const Value &F) {
+  StringRef Name = F.getName();
+  return Name.consume_front(Prefix) && Name.contains(':') ? Name.split(':').first : "";
 }
 
 bool isOperation(const Value &V, StringRef Name) {
-  StringRef Rest = calleeName(V);
-  return Rest.consume_front("adpass.") && Rest.consume_front(Name) && Rest.starts_with(".");
+  const auto *Call = dyn_cast<CallBase>(&V);
+  return Call && operationName(*Call->getCalledOperand()) == Name;
 }
 
 CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args, Type *Result) {
   return call(B, "__adpass_" + Name, Result ? Result : B.getVoidTy(), Args);
 }
 
-bool isRuntimeCall(const Value &V, StringRef Prefix) {
-  StringRef Rest = calleeName(V);
-  return Rest.consume_front("__adpass_") && Rest.starts_with(Prefix);
+bool isRuntimeCall(const Value &V, StringRef Start) {
+  const auto *Call = dyn_cast<CallBase>(&V);
+  StringRef Rest = Call ? Call->getCalledOperand()->getName() : "";
+  return Rest.consume_front("__adpass_") && Rest.starts_with(Start);
 }
 
 SyncScope::ID shadowScope(LLVMContext &Ctx) { return Ctx.getOrInsertSyncScopeID("adpass"); }
 
+bool isSharedAccess(const Instruction &I) {
+  return I.isAtomic() && getAtomicSyncScopeID(&I) == shadowScope(I.getContext());
+}
+
+bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op) {
+  const auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
+  return Atomic && Atomic->getOperation() == Op && isSharedAccess(I);
+}
+
+void makePlain(Instruction &Access) {
+  auto *Atomic = dyn_cast<AtomicRMWInst>(&Access);
+  if (!Atomic)
+    return cast<LoadInst>(Access).setAtomic(AtomicOrdering::NotAtomic);
+  IRBuilder<> B(Atomic);
+  Value *Pointer = Atomic->getPointerOperand(), *New = Atomic->getValOperand();
+  Value *Old = B.CreateAlignedLoad(Atomic->getType(), Pointer, Atomic->getAlign());
+  B.CreateAlignedStore(Atomic->getOperation() == AtomicRMWInst::FAdd ? createSum(B, Old, New) : New,
+                       Pointer, Atomic->getAlign());
+  Atomic->replaceAllUsesWith(Old);
+  Atomic->eraseFromParent();
+}
+
 void markRepeatable(Instruction &I) {
   I.setMetadata("adpass.repeatable", MDNode::get(I.getContext(), {}));
 }
+
+void forgetRepeatable(Instruction &I) { I.setMetadata("adpass.repeatable", nullptr); }
 
 bool isRepeatable(const Instruction &I) { return I.hasMetadata("adpass.repeatable"); }
 

@@ -1,9 +1,14 @@
 // The vocabulary that the stages add to LLVM IR. None of it survives Lower.
 //
-//   adpass.scale(t, p)           t * p, but zero where t is zero, even if p is infinite or NaN
-//   adpass.tape()                the request's tape, which is closed on every way out
-//   adpass.defer(tape, f, ...)   calls f(...) when the tape is closed
-//   __adpass_NAME(...)           a function of the runtime, linked on demand
+//   scale(t, p)         t * p, but zero where t is zero, even if p is infinite or NaN
+//   product(t, p)       the same where either is zero; it is the derivative of scale by p
+//   own(p)              p, a pointer to constant memory, as its own shadow
+//   tape()              opens a request's tape
+//   close(tape)         makes the calls that were deferred, and frees the tape
+//   __adpass_NAME(...)  a function of the runtime, linked on demand
+//
+// Each has a rule in the tables, so a derivative can be differentiated again. A call that is to
+// wait for a tape to be closed names that tape in an operand bundle.
 //
 // A shadow that other threads may touch is accessed by an atomic instruction in the scope "adpass":
 // `atomicrmw fadd` accumulates, `atomicrmw xchg` takes the value and leaves zero, `load` reads.
@@ -16,32 +21,45 @@ namespace adpass {
 
 /// Adds two derivatives, in any order and fused if that is faster.
 Value *createSum(IRBuilderBase &B, Value *X, Value *Y);
-CallInst *createScale(IRBuilderBase &B, Value *Tangent, Value *Partial);
+/// Repeats the scale or product \p Model on another tangent, which may be a vector.
+CallInst *createScaleLike(IRBuilderBase &B, const Instruction &Model, Value *Tangent);
 CallInst *createTape(IRBuilderBase &B);
+CallInst *createClose(IRBuilderBase &B, Value *Tape);
 /// Takes room for \p Count items of \p Size bytes from \p Tape.
 CallInst *createReserve(IRBuilderBase &B, Value *Tape, Value *Count, Value *Size);
+/// Makes \p Call when \p Tape is closed.
 CallInst *createDefer(IRBuilderBase &B, Value *Tape, CallBase &Call);
+/// The tape that \p I waits for, or null.
+Value *deferredTo(const Instruction &I);
 
-/// Calls `adpass.NAME`, a function that has no effects and that no LLVM pass sees through.
+/// Calls the operation \p Name, which has no effects and that no LLVM pass sees through.
 CallInst *createPure(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Args);
 
-/// Whether \p V is a call to `adpass.NAME`.
+/// The name of the operation that \p F stands for, or "".
+StringRef operationName(const Value &F);
 bool isOperation(const Value &V, StringRef Name);
+inline bool isScale(const Value &V) { return isOperation(V, "scale") || isOperation(V, "product"); }
 
 /// Calls the runtime's `__adpass_NAME`. A null \p Result means void.
 CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args,
                       Type *Result = nullptr);
 
-/// Whether \p V is a call to a runtime function whose name starts with \p Prefix.
-bool isRuntimeCall(const Value &V, StringRef Prefix);
+/// Whether \p V is a call to a runtime function whose name starts with \p Start.
+bool isRuntimeCall(const Value &V, StringRef Start);
 
 /// The flags of a sum of derivatives.
 FastMathFlags sumFlags();
 
 SyncScope::ID shadowScope(LLVMContext &Ctx);
+/// Whether \p I accesses a shadow that threads may share.
+bool isSharedAccess(const Instruction &I);
+bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op);
+/// Replaces such an access with plain ones, for a shadow that has turned out to be private.
+void makePlain(Instruction &Access);
 
 /// Marks a read or a call as giving the same result if the reverse sweep repeats it.
 void markRepeatable(Instruction &I);
+void forgetRepeatable(Instruction &I);
 bool isRepeatable(const Instruction &I);
 
 } // namespace adpass

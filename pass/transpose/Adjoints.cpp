@@ -7,7 +7,7 @@ namespace adpass {
 bool hasTranspose(const Instruction &I, const Step &S) {
   if (S.Kind == Step::Release)
     return findLibraryCall(I)->blocksHost();
-  return S.Kind != Step::Local && S.Kind != Step::Check;
+  return !is_contained({Step::Local, Step::Tape, Step::Check}, S.Kind);
 }
 
 Value *Adjoints::variableFor(Value *Tangent) {
@@ -78,7 +78,7 @@ void Adjoints::transposeValue(Instruction &I, const Step &S, Value *Adjoint) {
   case Step::Negate:
     return add(First, B.CreateFNeg(Adjoint));
   case Step::Scale:
-    return add(First, createScale(B, Adjoint, I.getOperand(1)));
+    return add(First, createScaleLike(B, I, Adjoint));
   case Step::Cast:
     return add(First, B.CreateFPCast(Adjoint, First->getType()));
   case Step::Select:
@@ -87,6 +87,15 @@ void Adjoints::transposeValue(Instruction &I, const Step &S, Value *Adjoint) {
     if (!isa<Constant>(I.getOperand(2)))
       add(I.getOperand(2), B.CreateSelect(First, Zero, Adjoint));
     return;
+  case Step::Insert:
+    add(First, Adjoint);
+    return add(I.getOperand(1), B.CreateExtractElement(Adjoint, I.getOperand(2)));
+  case Step::Extract: {
+    Value *&Sum = Pending[First];
+    Sum = B.CreateInsertElement(Sum ? Sum : Constant::getNullValue(First->getType()), Adjoint,
+                                I.getOperand(1));
+    return;
+  }
   case Step::Load:
     access(I, S, Adjoint);
     return;
@@ -103,14 +112,14 @@ void Adjoints::transposeCall(CallBase &Call) {
   SmallVector<Value *> Args{Out.ReverseTape, Forward.Frame};
   if (Forward.Reverse->arg_size() > Args.size())
     for (auto [I, Ty] : drop_begin(enumerate(Call.getType()->subtypes())))
-      if (Ty->isFloatingPointTy()) {
+      if (Ty->isFPOrFPVectorTy()) {
         Value *Seed = ResultSeeds.lookup({&Call, I});
         Args.push_back(Seed ? Seed : ConstantFP::getZero(Ty));
       }
   Value *Results = B.CreateCall(Forward.Reverse, Args);
   unsigned Next = 0;
   for (Value *Arg : drop_begin(Call.args(), Forward.NumPrimal))
-    if (Arg->getType()->isFloatingPointTy())
+    if (Arg->getType()->isFPOrFPVectorTy())
       add(Arg, B.CreateExtractValue(Results, Next++));
 }
 
@@ -132,12 +141,22 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
     return add(I.getOperand(0), access(I, S, nullptr));
   case Step::Accumulate:
     return add(I.getOperand(1), access(I, S, nullptr));
+  case Step::Exchange: {
+    Value *Adjoint = take(&I);
+    Instruction *Back = B.Insert(I.clone());
+    Back->setOperand(1, Adjoint ? Adjoint : ConstantFP::getZero(I.getType()));
+    return add(I.getOperand(1), Back);
+  }
+  case Step::Drain:
+    Region{S.Bytes->Primal, S.Bytes->Contents, S.Bytes->Source, S.Bytes->Dest, S.Bytes->Bytes}.call(
+        B, "copy_floats");
+    return;
   case Step::Copy:
     if (S.Bytes->Contents->hasFloats())
       S.Bytes->call(B, "copy_adjoint", Out.ReverseTape);
     return;
   case Step::Zero:
-    if (S.Bytes->isCuda() || S.Bytes->Contents->hasPointers())
+    if (S.Bytes->isCuda() || S.Bytes->Contents->hasPointers() || S.Bytes->Contents->Masked)
       S.Bytes->call(B, "zero_adjoint", Out.ReverseTape);
     else
       B.CreateMemSet(S.Bytes->Dest, B.getInt8(0), S.Bytes->Bytes, {});
@@ -148,7 +167,7 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
     // The seeds follow the tape and the frame, in the order of the floating results.
     const auto Before =
         I.getType()->subtypes().slice(1, cast<InsertValueInst>(I).getIndices()[0] - 1);
-    const unsigned Seed = count_if(Before, [](Type *Ty) { return Ty->isFloatingPointTy(); });
+    const unsigned Seed = count_if(Before, [](Type *Ty) { return Ty->isFPOrFPVectorTy(); });
     return add(I.getOperand(1), Out.Reverse->getArg(2 + Seed));
   }
   case Step::Opaque:

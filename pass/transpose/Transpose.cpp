@@ -8,19 +8,10 @@
 
 namespace adpass {
 
-/// The steps of \p L in program order, since the map's own order differs from run to run.
-static SmallVector<std::pair<Instruction *, Step>, 0> stepsOf(const LinearFunction &L) {
-  SmallVector<std::pair<Instruction *, Step>, 0> Steps;
-  for (Instruction &I : instructions(L.F))
-    if (auto Found = L.Steps.find(&I); Found != L.Steps.end())
-      Steps.emplace_back(&I, Found->second);
-  return Steps;
-}
-
 /// Refuses the steps that forward mode can run but that have no transpose.
 static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
   const BlockSet Returning = returningBlocks(*L.F);
-  for (const auto &[I, S] : stepsOf(L)) {
+  for (const auto &[I, S] : L.orderedSteps()) {
     auto *Invoke = dyn_cast<InvokeInst>(I);
     if (S.Kind == Step::Call && Invoke && Returning.contains(Invoke->getUnwindDest()))
       Diags.error(*I, "reverse mode can't catch an exception from a recursive or very large "
@@ -32,6 +23,9 @@ static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
       Diags.error(*I,
                   "reverse mode can't see whether this call synchronises threads; call a function "
                   "by name, and include its definition");
+    if (S.Bytes && S.Bytes->isCuda() && findLibraryCall(*S.Bytes->Primal)->Does == Role::Drain)
+      Diags.error(*I, "reverse mode can't undo the reverse sweep of a CUDA copy; use forward mode "
+                      "for the outer request");
     if (S.OfCaller && Returning.contains(I->getParent()))
       Diags.report(I,
                    "this may free active memory that the caller supplied, and with its shadow any "
@@ -49,17 +43,16 @@ static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
       Diags.error(*I, "reverse mode needs to know which of the bytes that are copied here are "
                       "floating-point numbers, and nothing tells; copy them in a typed loop");
     else if ((S.Kind == Step::Copy || Contents.hasPointers()) &&
-             (Contents.Conflict || Contents.Cuts || !S.Bytes->isDescribable()))
+             (Contents.Conflict || Contents.Cuts || !Contents.isDescribable()))
       Diags.error(
           *I,
           "reverse mode can't copy memory that holds different types at different times, parts of "
           "numbers, floating types other than float, double and long double, or a struct of over 4 "
-          "MiB; "
-          "assign the members one by one");
+          "MiB; assign the members one by one");
   }
 }
 
-static bool isFloat(const Type *Ty) { return Ty->isFloatingPointTy(); }
+static bool isFloat(const Type *Ty) { return Ty->isFPOrFPVectorTy(); }
 
 static Sweeps declareSweeps(LinearFunction &L, bool IsRoot) {
   LLVMContext &Ctx = L.F->getContext();
@@ -194,8 +187,12 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
     if (S.Bytes->Contents->hasPointers())
       S.Bytes->call(B, "copy_pointers");
     break;
+  case Step::Tape:
+    if (!I.use_empty())
+      I.replaceAllUsesWith(Out.ForwardTape);
+    break;
   case Step::Release:
-    if (findLibraryCall(I)->blocksHost())
+    if (findLibraryCall(I)->blocksHost() && !deferredTo(I))
       callRuntime(B, "cuda_wait_as_free", cast<CallBase>(I).getArgOperand(0));
     createDefer(B, Out.ForwardTape, cast<CallBase>(I));
     break;
@@ -209,7 +206,7 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
 }
 
 void Transposer::run() {
-  const auto Steps = stepsOf(L);
+  const auto Steps = L.orderedSteps();
   ReturnInst *Return = returnOf(*L.F);
   BasicBlock *First = mirror(L, Out, Calls, [&](IRBuilderBase &End, Adjoints &Adj) {
     Out.isRoot() ? finishRoot(End) : returnAdjoints(End, Adj);
@@ -244,7 +241,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
   }
   for (auto [L, Out] : zip(Linear, All)) {
     Transposer T(L, Out);
-    for (const auto &[I, S] : stepsOf(L))
+    for (const auto &[I, S] : L.orderedSteps())
       if (S.Kind == Step::Call) {
         const unsigned Callee = Index.lookup(calleeOf(cast<CallBase>(*I)));
         T.callForwardSweep(cast<CallBase>(*I), All[Callee], Linear[Callee].NumPrimal);

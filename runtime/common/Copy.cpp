@@ -27,26 +27,42 @@ static void forEachRun(const Layout *L, size_t Bytes, bool Descending, Visitor V
     }
 }
 
-template <class T> static void moveAdjoints(char *Dest, char *Source, size_t Count) {
-  auto Move = [&](size_t I) {
-    T Adjoint;
-    __builtin_memcpy(&Adjoint, Dest + I * sizeof(T), sizeof(T));
-    __builtin_memset(Dest + I * sizeof(T), 0, sizeof(T));
-    addToShadow(Source + I * sizeof(T), Adjoint);
-  };
+template <class Mover>
+static void moveEach(char *Dest, char *Source, size_t Count, size_t Size, Mover Move) {
   if (Dest < Source)
     for (size_t I = Count; I--;)
-      Move(I);
+      Move(Dest + I * Size, Source + I * Size);
   else
     for (size_t I = 0; I < Count; ++I)
-      Move(I);
+      Move(Dest + I * Size, Source + I * Size);
+}
+
+template <class T> static T take(char *Address) {
+  T Taken;
+  __builtin_memcpy(&Taken, Address, sizeof(T));
+  __builtin_memset(Address, 0, sizeof(T));
+  return Taken;
+}
+
+template <class T> static void moveAdjoints(char *Dest, char *Source, size_t Count) {
+  moveEach(Dest, Source, Count, sizeof(T),
+           [](char *From, char *To) { addToShadow(To, take<T>(From)); });
+}
+
+static void copyRuns(const Layout *L, char *Dest, char *Source, size_t Bytes, bool Pointers) {
+  forEachRun(L, Bytes, Dest > Source, [&](size_t Offset, size_t Count, Scalar Kind) {
+    if ((Kind == Scalar::Pointer) == Pointers)
+      __builtin_memmove(Dest + Offset, Source + Offset, Count * sizeOf(Kind));
+  });
 }
 
 ADPASS_API void __adpass_copy_pointers(const Layout *L, char *Dest, char *Source, size_t Bytes) {
-  forEachRun(L, Bytes, Dest > Source, [&](size_t Offset, size_t Count, Scalar Kind) {
-    if (Kind == Scalar::Pointer)
-      __builtin_memmove(Dest + Offset, Source + Offset, Count * sizeof(void *));
-  });
+  copyRuns(L, Dest, Source, Bytes, true);
+}
+
+/// The transpose of __adpass_copy_adjoint.
+ADPASS_API void __adpass_copy_floats(const Layout *L, char *Dest, char *Source, size_t Bytes) {
+  copyRuns(L, Dest, Source, Bytes, false);
 }
 
 /// Makes the pointers of \p Primal their own shadows.
@@ -63,6 +79,18 @@ ADPASS_API void __adpass_copy_adjoint(const Layout *L, char *Dest, char *Source,
       moveAdjoints<double>(Dest + Offset, Source + Offset, Count);
     else if (Kind == Scalar::LongDouble)
       moveAdjoints<long double>(Dest + Offset, Source + Offset, Count);
+  });
+}
+
+/// The same for the labels of ad_join, which are the first four bytes of each number.
+ADPASS_API void __adpass_copy_labels(const Layout *L, char *Dest, char *Source, size_t Bytes,
+                                     uint32_t (*Join)(uint32_t, uint32_t)) {
+  forEachRun(L, Bytes, Dest < Source, [&](size_t Offset, size_t Count, Scalar Kind) {
+    if (Kind != Scalar::Pointer)
+      moveEach(Dest + Offset, Source + Offset, Count, sizeOf(Kind), [&](char *From, char *To) {
+        const auto Moved = take<uint32_t>(From), Label = Join(take<uint32_t>(To), Moved);
+        __builtin_memcpy(To, &Label, sizeof Label);
+      });
   });
 }
 

@@ -20,6 +20,17 @@ extern const unsigned char AddKernelPTX[];
 namespace adpass::runtime {
 
 namespace {
+/// The shadow side of a copy or fill by the CUDA runtime.
+struct Transfer {
+  const Layout *Contents;
+  char *Dest, *Source;
+  uint64_t Bytes, Rows, DestPitch, SourcePitch;
+  uint64_t Direction; ///< A cudaMemcpyKind.
+  void *Stream;
+  uint64_t Async;
+  Tape *On;
+};
+
 /// One side of a transfer.
 struct Rows {
   Rows(const Transfer &T, char *Data, size_t Pitch, uint64_t CrossingToHere)
@@ -82,7 +93,6 @@ private:
 
 static Rows destOf(const Transfer &T) { return {T, T.Dest, T.DestPitch, HostToDevice}; }
 static Rows sourceOf(const Transfer &T) { return {T, T.Source, T.SourcePitch, DeviceToHost}; }
-static bool isEmpty(const Transfer &T) { return !T.Bytes || !T.Rows; }
 
 /// Whether the layout has only what the kernel can add, and so only what a fill may clear.
 static bool isPlain(const Layout *L) {
@@ -188,60 +198,68 @@ static void addOnDevice(const Rows &Dest, const Rows &Source) {
 }
 
 /// Orders the adjoint that was just put on a stream before what follows in the reverse sweep.
-static void conclude(const Transfer &T, Tape *On, bool HostSees) {
+static void conclude(const Transfer &T, bool HostSees) {
   if (HostSees)
     synchronise(T.Stream);
   else
-    notePending(On, T.Stream);
+    notePending(T.On, T.Stream);
 }
 
-ADPASS_API void __adpass_cuda_copy_adjoint(const Transfer *T, Tape *On) {
-  if (isEmpty(*T) || T->Dest == T->Source)
+static void copyAdjoint(const Transfer &T) {
+  if (T.Dest == T.Source)
     return;
-  const Rows Dest = destOf(*T), Source = sourceOf(*T);
-  const bool ByKernel = Source.OnDevice && isPlain(T->Contents) && isAligned(*T) && addKernel();
+  const Rows Dest = destOf(T), Source = sourceOf(T);
+  const bool ByKernel = Source.OnDevice && isPlain(T.Contents) && isAligned(T) && addKernel();
   // Only atomic additions may overlap with those of other streams.
-  if (!T->Async || Source.HostSees || !ByKernel)
-    __adpass_cuda_settle(On);
+  if (!T.Async || Source.HostSees || !ByKernel)
+    __adpass_cuda_settle(T.On);
   if (!ByKernel)
     return applyOnHost(__adpass_copy_adjoint, Dest, Source, true);
   addOnDevice(Dest, Source);
   clear(Dest);
-  conclude(*T, On, Dest.HostSees || Source.HostSees);
+  conclude(T, Dest.HostSees || Source.HostSees);
 }
 
-ADPASS_API void __adpass_cuda_zero_adjoint(const Transfer *T, Tape *On) {
-  if (isEmpty(*T))
-    return;
-  const Rows Dest = destOf(*T);
-  if (!T->Async)
-    __adpass_cuda_settle(On);
-  if (!isPlain(T->Contents))
+static void zeroAdjoint(const Transfer &T) {
+  const Rows Dest = destOf(T);
+  if (!T.Async)
+    __adpass_cuda_settle(T.On);
+  if (!isPlain(T.Contents))
     return applyOnHost(__adpass_zero_adjoint, Dest, Dest, false);
   clear(Dest);
-  conclude(*T, On, Dest.HostSees);
+  conclude(T, Dest.HostSees);
 }
 
 /// Clears the tangents where a constant was copied to.
-ADPASS_API void __adpass_cuda_zero(const Transfer *T) {
-  if (isEmpty(*T))
-    return;
-  clear(destOf(*T));
-  if (!T->Async)
-    synchronise(T->Stream);
+static void zero(const Transfer &T) {
+  clear(destOf(T));
+  if (!T.Async)
+    synchronise(T.Stream);
 }
 
-ADPASS_API void __adpass_cuda_copy_pointers(const Transfer *T) {
-  if (!isEmpty(*T))
-    applyOnHost(__adpass_copy_pointers, destOf(*T), sourceOf(*T), false);
+static void copyPointers(const Transfer &T) {
+  applyOnHost(__adpass_copy_pointers, destOf(T), sourceOf(T), false);
 }
 
 /// The source is the primal's destination here, so it lies where the destination does.
-ADPASS_API void __adpass_cuda_adopt_pointers(const Transfer *T) {
-  if (!isEmpty(*T))
-    applyOnHost(__adpass_copy_pointers, destOf(*T), {*T, T->Source, T->DestPitch, HostToDevice},
-                false);
+static void adoptPointers(const Transfer &T) {
+  applyOnHost(__adpass_copy_pointers, destOf(T), {T, T.Source, T.DestPitch, HostToDevice}, false);
 }
+
+// Generated code passes the members one by one, so that a derivative of it can see them.
+#define EXPORT(Name, Function)                                                                     \
+  ADPASS_API void __adpass_cuda_##Name(const Layout *L, char *Dest, char *Source, uint64_t Bytes,  \
+                                       uint64_t Rows, uint64_t DestPitch, uint64_t SourcePitch,    \
+                                       uint64_t Kind, void *Stream, uint64_t Async, Tape *On) {    \
+    if (Bytes && Rows)                                                                             \
+      Function({L, Dest, Source, Bytes, Rows, DestPitch, SourcePitch, Kind, Stream, Async, On});   \
+  }
+
+EXPORT(copy_adjoint, copyAdjoint)
+EXPORT(zero_adjoint, zeroAdjoint)
+EXPORT(zero, zero)
+EXPORT(copy_pointers, copyPointers)
+EXPORT(adopt_pointers, adoptPointers)
 
 /// Clears a new allocation. One that isn't ordered by a stream may be used on any, so it is
 /// awaited.
