@@ -16,6 +16,8 @@ RUN_SECONDS, RUN_SECONDS_EACH = 5, 0.5
 
 CRASH = re.compile("Stack dump|PLEASE submit|error in backend|due to signal|LLVM ERROR|Sanitizer")
 TELLING = re.compile("Assertion|UNREACHABLE|error|ERROR")
+# Where a message comes from. A function's signature alone can fill the line.
+PLACE = re.compile(r"^\S+\.cu?:[\d:]* |\S+ in function .*?\): ")
 
 
 class Verdict(Enum):
@@ -38,7 +40,7 @@ class Failure:
 def telling_line(outcome: Outcome) -> str:
     lines = outcome.output.strip().splitlines() or [f"exit status {outcome.status}"]
     line = next(filter(TELLING.search, lines), lines[0])
-    return re.sub(r"^\S+\.cu?:[\d:]* ", "", line)[:240]
+    return PLACE.sub("", line)[:240]
 
 
 def judge(cases: Sequence[Case], build: Build, binary: Path, order: int) -> Iterator[Failure]:
