@@ -1,18 +1,20 @@
-add_library(ADPass MODULE Plugin.cpp support / Diagnostics.cpp support / IR.cpp support /
-            Operations.cpp rules / Library.cpp rules / Math.cpp rules / Term.cpp requests /
-            Entry.cpp requests / Find.cpp requests / Names.cpp requests / Parse.cpp requests /
-            Signature.cpp requests / Wrappers.cpp prepare / Limits.cpp prepare / Loops.cpp prepare /
-            Prepare.cpp prepare / Simplify.cpp analyse / Activity.cpp analyse / Flow.cpp analyse /
-            Layout.cpp analyse / Overwrites.cpp analyse / PointsTo.cpp analyse / Print.cpp analyse /
-            Types.cpp analyse / Uniformity.cpp linearise / Calls.cpp linearise /
-            Labels.cpp linearise / Lineariser.cpp linearise / Memory.cpp linearise /
-            Region.cpp linearise / Values.cpp linearise / Widen.cpp transpose /
-            Adjoints.cpp transpose / Mirror.cpp transpose / Transpose.cpp storage /
-            Checkpoints.cpp storage / Frames.cpp storage / Policy.cpp storage / Replay.cpp storage /
-            Storage.cpp lower / Holding.cpp lower / Link.cpp lower / Operations.cpp lower /
-            SharedShadows.cpp) target_include_directories(ADPass PRIVATE.../ runtime)
-    target_link_libraries(ADPass PRIVATE ADPassRuntime) set_target_properties(
-        ADPass PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-#Under clang, libstdc++ 12's own stable_sort is reported for calling a deprecated function.
-        target_compile_options(
-            ADPass PRIVATE $<$<CXX_COMPILER_ID : Clang> : -Wno - deprecated - declarations>)
+add_library(ADPass MODULE
+  Plugin.cpp
+  support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
+  rules/Library.cpp rules/Math.cpp rules/Term.cpp
+  requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
+  requests/Wrappers.cpp
+  prepare/Limits.cpp prepare/Loops.cpp prepare/Prepare.cpp prepare/Simplify.cpp
+  analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp
+  analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
+  linearise/Calls.cpp linearise/Labels.cpp linearise/Lineariser.cpp linearise/Memory.cpp
+  linearise/Region.cpp linearise/Values.cpp linearise/Widen.cpp
+  transpose/Adjoints.cpp transpose/Mirror.cpp transpose/Transpose.cpp
+  storage/Checkpoints.cpp storage/Frames.cpp storage/Policy.cpp storage/Replay.cpp
+  storage/Storage.cpp
+  lower/Holding.cpp lower/Link.cpp lower/Operations.cpp lower/SharedShadows.cpp)
+target_include_directories(ADPass PRIVATE . ../runtime)
+target_link_libraries(ADPass PRIVATE ADPassRuntime)
+set_target_properties(ADPass PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# Under clang, libstdc++ 12's own stable_sort is reported for calling a deprecated function.
+target_compile_options(ADPass PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
