@@ -61,9 +61,9 @@ template <class F, class X> inline constexpr bool takes_members = false;
 template <class F, class... Member>
 inline constexpr bool takes_members<F, std::tuple<Member...>> = callable<F, Member &...>;
 
-template <class F, class Tuple, size_t... I>
-ADPASS_ANYWHERE auto call_with_members(F &f, Tuple &x, std::index_sequence<I...>) {
-  return f(std::get<I>(x)...);
+template <class F, class Tuple, size_t... Index>
+ADPASS_ANYWHERE auto call_with_members(F &f, Tuple &x, std::index_sequence<Index...>) {
+  return f(std::get<Index>(x)...);
 }
 
 template <class F, class X> ADPASS_ANYWHERE auto call_with_point(F &f, X &x) {

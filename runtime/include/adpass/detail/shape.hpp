@@ -66,13 +66,13 @@ template <class... Member> struct record_shape {
 };
 
 template <class Indices, class... Member> struct tuple_shape;
-template <size_t... I, class... Member>
-struct tuple_shape<std::index_sequence<I...>, Member...> : record_shape<Member...> {
+template <size_t... Index, class... Member>
+struct tuple_shape<std::index_sequence<Index...>, Member...> : record_shape<Member...> {
   template <class To, class X> ADPASS_ANYWHERE static void resize(To &to, const X &x) {
-    (shape<Member>::resize(std::get<I>(to), std::get<I>(x)), ...);
+    (shape<Member>::resize(std::get<Index>(to), std::get<Index>(x)), ...);
   }
   template <class X, class Visit> ADPASS_ANYWHERE static void each(X &x, Visit &visit) {
-    (shape<Member>::each(std::get<I>(x), visit), ...);
+    (shape<Member>::each(std::get<Index>(x), visit), ...);
   }
 };
 
