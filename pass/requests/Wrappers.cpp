@@ -12,7 +12,7 @@ namespace adpass {
 /// How many wrappers may lie between a request and the function that knows its arguments.
 static constexpr unsigned MaxWrapperDepth = 16;
 /// Marks a wrapper whose own requests can't be read.
-static constexpr StringLiteral Unreadable = "adpass-wrapper";
+static constexpr StringLiteral Unreadable = "adpass.wrapper";
 
 static SmallVector<CallBase *> callsTo(Function &F) {
   SmallVector<CallBase *> Calls;
@@ -97,14 +97,14 @@ void inlineWrappers(Module &M, Function *Caller) {
         continue;
       Changed.insert(From);
       if (Wrappers.contains(Callee))
-        Callee->addFnAttr(Unreadable);
+        Callee->setMetadata(Unreadable, MDNode::get(M.getContext(), {}));
     }
   }
 }
 
 bool retireInWrapper(CallBase &Request) {
   // What is left of a wrapper runs only if another file calls it, or a pointer does.
-  if (!Request.getFunction()->hasFnAttribute(Unreadable))
+  if (!Request.getFunction()->hasMetadata(Unreadable))
     return false;
   IRBuilder<> B(&Request);
   callRuntime(B, "fail",

@@ -62,9 +62,11 @@ CallInst *createReserve(IRBuilderBase &B, Value *Tape, Value *Count, Value *Size
 }
 
 CallInst *createDefer(IRBuilderBase &B, Value *Tape, CallBase &Call) {
-  return B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(),
-                      SmallVector<Value *>(Call.args()),
-                      OperandBundleDef(DeferredBundle.str(), Tape));
+  CallInst *Later =
+      B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(),
+                   SmallVector<Value *>(Call.args()), OperandBundleDef(DeferredBundle.str(), Tape));
+  Later->setDoesNotThrow();
+  return Later;
 }
 
 Value *deferredTo(const Instruction &I) {

@@ -4,6 +4,7 @@
 // reference is a finite difference of f itself, so no derivative is typed in by anyone.
 // -DSELF_CHECK builds a test with no requests, and only checks that f is smooth at x.
 // -DONLY_FORWARD and -DONLY_REVERSE leave out the other mode.
+// -DNESTED adds the four ways to a second derivative, and both modes with several directions.
 #pragma once
 #include <math.h>
 #include <stdio.h>
@@ -78,6 +79,58 @@ static inline double difference(double (*f)(const double *, int), const double *
   }
 #endif
 
+#ifdef NESTED
+typedef double Function(const double *, int);
+
+static void gradient_of(Function *f, const double *x, double *gradient, int n) {
+  AUTODIFF(f, ad_dup, x, gradient, ad_const, n);
+}
+
+static double slope_of(Function *f, const double *x, const double *direction, int n) {
+  return FWDDIFF(f, ad_dup, x, direction, ad_const, n);
+}
+
+// The reference for the Hessian's product with v is a difference of the gradient along v.
+static void check_nested(Function *f, const double *x, int n, const double *gradient) {
+  double v[MAX_INPUTS], want[MAX_INPUTS] = {0}, curvature = 0, slope = 0;
+  const double offsets[4] = {-2, -1, 1, 2}, factors[4] = {1, -8, 8, -1};
+  for (int i = 0; i < n; ++i)
+    v[i] = 0.5 * cos(1.0 + 2 * i), slope += gradient[i] * v[i];
+  for (int k = 0; k < 4; ++k) {
+    double at[MAX_INPUTS], g[MAX_INPUTS] = {0};
+    for (int i = 0; i < n; ++i)
+      at[i] = x[i] + offsets[k] * CHECK_STEP * v[i];
+    gradient_of(f, at, g, n);
+    for (int i = 0; i < n; ++i)
+      want[i] += factors[k] * g[i] / (12 * CHECK_STEP);
+  }
+
+  double g[3][MAX_INPUTS] = {{0}}, got[5][MAX_INPUTS] = {{0}}, seed[MAX_INPUTS];
+  memcpy(seed, v, sizeof v);
+  FWDDIFF(gradient_of, ad_const, f, ad_dup, x, v, ad_dup, g[0], got[0], ad_const, n);
+  AUTODIFF(gradient_of, ad_const, f, ad_dup, x, got[1], ad_dup, g[1], seed, ad_const, n);
+  AUTODIFF(slope_of, ad_const, f, ad_dup, x, got[2], ad_const, v, ad_const, n);
+  AUTODIFF(f, ad_width, 2, ad_dup, x, got[3], got[4], ad_const, n, 2.0, -3.0);
+  for (int i = 0; i < n; ++i) {
+    expect("gradient under forward", i, g[0][i], gradient[i]);
+    expect("gradient under reverse", i, g[1][i], gradient[i]);
+    expect("forward over reverse", i, got[0][i], want[i]);
+    expect("reverse over reverse", i, got[1][i], want[i]);
+    expect("reverse over forward", i, got[2][i], want[i]);
+    expect("first of two seeds", i, got[3][i] / 2, gradient[i]);
+    expect("second of two seeds", i, got[4][i] / -3, gradient[i]);
+    curvature += want[i] * v[i];
+  }
+  expect("forward over forward", 0,
+         FWDDIFF(slope_of, ad_const, f, ad_dup, x, v, ad_const, v, ad_const, n), curvature);
+  expect("first of two directions", 0, FWDDIFF(f, ad_width, 2, ad_dup, x, v, g[2], ad_const, n),
+         slope);
+}
+#define CHECK_NESTED(f, x, n, want) check_nested(f, x, n, want);
+#else
+#define CHECK_NESTED(f, x, n, want)
+#endif
+
 #define CHECK(f, x)                                                                                \
   __extension__({                                                                                  \
     const int count = (int)(sizeof x / sizeof x[0]);                                               \
@@ -90,5 +143,6 @@ static inline double difference(double (*f)(const double *, int), const double *
     expect("gradient is not all zero", 0, size > 0, 1);                                            \
     CHECK_REVERSE(f, x, count, want)                                                               \
     CHECK_FORWARD(f, x, count, want)                                                               \
+    CHECK_NESTED(f, x, count, want)                                                                \
     failures != 0;                                                                                 \
   })

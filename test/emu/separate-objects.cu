@@ -4,6 +4,10 @@
 // RUN: %emu -g -fsanitize=address -c -DNAME=second -DVALUE=2 %s -o %t.second.o
 // RUN: %emu -fsanitize=address %t.first.o %t.second.o -o %t && %t
 
+#ifndef VALUE
+#define VALUE 0
+#endif
+
 static __device__ int result;
 
 static __global__ void kernel() { result = VALUE; }

@@ -57,7 +57,8 @@ int main() {
   assert(cudaMemcpy(pinned, device, 8, cudaMemcpyDeviceToHost) == cudaErrorInvalidValue);
   assert(cudaStreamSynchronize(producer) == cudaErrorInvalidResourceHandle);
   add<<<1, 1025>>>(device, device, {});
-  assert(cudaGetLastError() == cudaErrorInvalidConfiguration && !cudaGetLastError());
+  assert(cudaGetLastError() == cudaErrorInvalidConfiguration);
+  assert(!cudaGetLastError());
   cudaFreeHost(pinned);
   cudaFree(managed);
   cudaFreeAsync(device, consumer);
