@@ -135,15 +135,16 @@ template <class F, class X, class V> ADPASS_ANYWHERE auto jvp(F &f, const X &x, 
                                     detail::shaped_like(like, dy.data())};
 }
 
-template <class F, class X, class W> ADPASS_ANYWHERE auto vjp(F &f, const X &x, const W &w) {
+template <class F, class X, class Weights>
+ADPASS_ANYWHERE auto vjp(F &f, const X &x, const Weights &w) {
   using Y = result_at<F, X>;
   owned<Y> like{};
   if constexpr (shape<Y>::size == dynamic)
-    shape<W>::resize(like, w);
+    shape<Weights>::resize(like, w);
   const point_map<X, Y> map{__builtin_addressof(x), detail::count_numbers(x),
                             detail::count_numbers(w)};
   flattened<X> at(x);
-  flattened<W, typename shape<Y>::number> dy(w);
+  flattened<Weights, typename shape<Y>::number> dy(w);
   buffer<typename shape<X>::number, shape<X>::size> dx(map.inputs());
   buffer<typename shape<Y>::number, shape<Y>::size> y(map.outputs());
   detail::pull_back<1>(f, map, at.data(), dx.data(), y.data(), dy.data());
