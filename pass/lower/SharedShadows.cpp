@@ -186,7 +186,8 @@ static void lowerAccess(Instruction &I) {
     callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)});
     I.eraseFromParent();
   } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
-    I.replaceAllUsesWith(callTyped(B, "take", I.getType(), I.getOperand(0), true));
+    I.replaceAllUsesWith(
+        callTyped(B, "take", I.getType(), {I.getOperand(0), I.getOperand(1)}, true));
     I.eraseFromParent();
   } else if (isSharedAccess(I)) {
     makePlain(I);

@@ -11,7 +11,7 @@
 // wait for a tape to be closed names that tape in an operand bundle.
 //
 // A shadow that other threads may touch is accessed by an atomic instruction in the scope "adpass":
-// `atomicrmw fadd` accumulates, `atomicrmw xchg` takes the value and leaves zero, `load` reads.
+// `atomicrmw fadd` accumulates, `atomicrmw xchg` takes the value out, `load` reads.
 // Lower picks the cheapest safe way to do each.
 #pragma once
 

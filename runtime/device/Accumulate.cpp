@@ -67,13 +67,13 @@ template <class T> ALWAYS_INLINE void add(T *Address, T Amount) {
 
 /// Threads may all write the same value to one place, as when an index is clamped. Only one of them
 /// must get its adjoint. The exchange costs no more than a load and a store.
-template <class T> ALWAYS_INLINE T take(T *Address) {
-  T Zero = 0, Old;
+template <class T> ALWAYS_INLINE T take(T *Address, T New) {
+  T Old;
   if (__builtin_expect(__nvvm_isspacep_local(Address), false)) {
     Old = *Address;
-    *Address = Zero;
+    *Address = New;
   } else {
-    __scoped_atomic_exchange(Address, &Zero, &Old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    __scoped_atomic_exchange(Address, &New, &Old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
   }
   return Old;
 }
@@ -203,7 +203,7 @@ ADPASS_INLINE unsigned __adpass_block_arrive(unsigned *Finished) {
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define DEFINE_FOR(T)                                                                              \
   ADPASS_INLINE void __adpass_shadow_add_##T(T *Address, T Amount) { add(Address, Amount); }       \
-  ADPASS_INLINE T __adpass_shadow_take_##T(T *Address) { return take(Address); }                   \
+  ADPASS_INLINE T __adpass_shadow_take_##T(T *Address, T New) { return take(Address, New); }       \
   ADPASS_INLINE void __adpass_shadow_warp_add_##T(T *Address, T Amount) {                          \
     warpAdd(Address, Amount);                                                                      \
   }                                                                                                \
