@@ -45,12 +45,19 @@ ADPASS_ANYWHERE void push_forward(F &f, const Map &map, const input_of<Map> *x,
 template <int Width, class F, class Map>
 ADPASS_ANYWHERE void pull_back(F &f, const Map &map, const input_of<Map> *x, input_of<Map> *dx,
                                output_of<Map> *y, output_of<Map> *dy) {
-  clear(dx, Width * map.inputs());
+  // On a device, adding to a shadow is plain only if the request names a variable of its own.
+  constexpr bool local = Map::fixed_inputs != dynamic && Map::fixed_inputs != 0;
+  input_of<Map> sums[local ? Width * Map::fixed_inputs : 1];
+  clear(local ? sums : dx, Width * map.inputs());
   if constexpr (Width == 1)
-    __autodiff_adpass(ADPASS_TARGET, ADPASS_CONSTANTS, ad_dup, x, dx, ad_dup, y, dy);
+    __autodiff_adpass(ADPASS_TARGET, ADPASS_CONSTANTS, ad_dup, x, local ? sums : dx, ad_dup, y, dy);
   else
     __autodiff_adpass(ADPASS_TARGET, ad_width, Width, ADPASS_CONSTANTS, ad_dupv,
-                      map.inputs() * sizeof *x, x, dx, ad_dupv, map.outputs() * sizeof *y, y, dy);
+                      map.inputs() * sizeof *x, x, local ? sums : dx, ad_dupv,
+                      map.outputs() * sizeof *y, y, dy);
+  if constexpr (local)
+    for (size_t i = 0; i < Width * Map::fixed_inputs; ++i)
+      dx[i] = sums[i];
 }
 
 /// Forward mode with labels for tangents, which \p Join combines.
