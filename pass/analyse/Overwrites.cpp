@@ -5,15 +5,12 @@
 #include "analyse/Overwrites.h"
 
 #include "rules/Library.h"
+#include "support/Analyses.h"
 #include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScopedNoAliasAA.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TypeBasedAliasAnalysis.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -37,11 +34,10 @@ struct AccessIndex {
   SmallVector<Access> Exposed;
 };
 
-class Analysis {
+class Analysis : Analyses {
 public:
   Analysis(const Program &P, const Activity &Active)
-      : P(P), Active(Active), Root(*P.Root.F), DT(Root), LI(DT), AC(Root),
-        TLII(Root.getParent()->getTargetTriple()), TLI(TLII),
+      : Analyses(*P.Root.F), P(P), Active(Active), Root(*P.Root.F),
         Basic(Root.getDataLayout(), Root, TLI, AC, &DT), AA(TLI) {
     AA.addAAResult(Basic);
     AA.addAAResult(Scoped);
@@ -62,11 +58,6 @@ private:
   const Program &P;
   const Activity &Active;
   Function &Root;
-  DominatorTree DT;
-  LoopInfo LI;
-  AssumptionCache AC;
-  TargetLibraryInfoImpl TLII;
-  TargetLibraryInfo TLI;
   BasicAAResult Basic;
   ScopedNoAliasAAResult Scoped;
   TypeBasedAAResult TypeBased{false};

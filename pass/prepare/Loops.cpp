@@ -11,14 +11,17 @@
 
 #include "prepare/Loops.h"
 
+#include "support/Analyses.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Dominators.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 namespace adpass {
+
+static constexpr uint64_t MaxUnrolledTrips = 32, MaxUnrolledSize = 512;
 
 Instruction *inductionStep(PHINode &Phi, const BasicBlock &Latch,
                            function_ref<bool(const BasicBlock *)> InLoop) {
@@ -129,6 +132,38 @@ static bool mendInnermostLoops(Function &F) {
   return Changed;
 }
 
+/// Gives a step of its own to each integer that counts in a roundabout way, such as by taking last
+/// trip's value of another. It then needs no storage.
+static void exposeInductions(Function &F) {
+  Analyses A(F);
+  for (Loop *L : A.LI.getLoopsInPreorder())
+    for (PHINode &Phi : L->getHeader()->phis()) {
+      BasicBlock *Latch = L->getLoopLatch();
+      if (!Phi.getType()->isIntegerTy() ||
+          inductionStep(Phi, *Latch, [&](const BasicBlock *BB) { return L->contains(BB); }))
+        continue;
+      const auto *Count = dyn_cast<SCEVAddRecExpr>(A.SE.getSCEV(&Phi));
+      if (Count && Count->getLoop() == L)
+        if (const auto *Step = dyn_cast<SCEVConstant>(Count->getStepRecurrence(A.SE)))
+          Phi.setIncomingValueForBlock(
+              Latch, IRBuilder<>(Latch->getTerminator())
+                         .CreateAdd(&Phi, Step->getValue(), "", false, Count->hasNoSignedWrap()));
+    }
+}
+
+void markShortLoops(Function &F) {
+  Analyses A(F);
+  for (Loop *L : A.LI.getLoopsInPreorder()) {
+    const uint64_t Trips = A.SE.getSmallConstantTripCount(L);
+    uint64_t Size = 0;
+    for (const BasicBlock *BB : L->blocks())
+      Size += BB->size();
+    if (L->isInnermost() && Trips && Trips <= MaxUnrolledTrips && Trips * Size <= MaxUnrolledSize &&
+        hasUnrollTransformation(L) == TM_Unspecified)
+      addStringMetadataToLoop(L, "llvm.loop.unroll.full", 1);
+  }
+}
+
 static bool isIrreducible(Function &F) {
   const DominatorTree DT(F);
   ReversePostOrderTraversal<const Function *> Order(&F);
@@ -157,6 +192,7 @@ void normaliseControlFlow(Function &F, Diagnostics &Diags) {
   do
     runPasses(F, "mergereturn,loop-simplify,lcssa");
   while (mendInnermostLoops(F));
+  exposeInductions(F);
 }
 
 } // namespace adpass

@@ -3,6 +3,8 @@
 
 #include "prepare/Simplify.h"
 
+#include "prepare/Loops.h"
+
 #include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
@@ -137,9 +139,11 @@ void simplify(Function &F) {
 }
 
 void finishSimplifying(Function &F) {
+  runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
+  if (isDevice(*F.getParent()))
+    markShortLoops(F);
   // Unrolling a short loop lets the small arrays that it indexes become values.
-  runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>),"
-               "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
+  runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
                "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),adce");
   for (Instruction &I : make_early_inc_range(instructions(F)))
     if (isOperation(I, "hidden")) {

@@ -5,22 +5,18 @@
 
 #include "transpose/Mirror.h"
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Dominators.h"
+#include "support/Analyses.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 namespace adpass {
 
 namespace {
-class Mirror {
+class Mirror : Analyses {
 public:
   Mirror(const LinearFunction &Linear, Sweeps &Out,
          const DenseMap<Instruction *, ForwardCall> &Calls)
-      : Linear(Linear), Out(Out), F(*Out.Forward), B(F.getContext()), Adj(Linear, Out, Calls, B),
-        DT(F), LI(DT), Returning(returningBlocks(F)) {}
+      : Analyses(*Out.Forward), Linear(Linear), Out(Out), F(*Out.Forward), B(F.getContext()),
+        Adj(Linear, Out, Calls, B), Returning(returningBlocks(F)) {}
 
   BasicBlock *run(function_ref<void(IRBuilderBase &, Adjoints &)> Finish);
 
@@ -40,8 +36,6 @@ private:
   Function &F;
   IRBuilder<> B;
   Adjoints Adj;
-  DominatorTree DT;
-  LoopInfo LI;
   const BlockSet Returning;
   BlockSet Busy; ///< Blocks with something to transpose.
   DenseMap<const Loop *, LoopPair> Pairs;
@@ -52,10 +46,6 @@ private:
 
 /// Gives a counter to each loop that has steps.
 void Mirror::countLoops() {
-  const TargetLibraryInfoImpl TLII(F.getParent()->getTargetTriple());
-  TargetLibraryInfo TLI(TLII);
-  AssumptionCache AC(F);
-  ScalarEvolution SE(F, TLI, AC, DT, LI);
   SCEVExpander Expander(SE, "last");
   Expander.disableCanonicalMode();
   for (Loop *L : LI.getLoopsInPreorder()) {

@@ -1,0 +1,26 @@
+// LLVM's analyses of one function, for a stage that has no pass manager to ask.
+#pragma once
+
+#include "support/IR.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+
+namespace adpass {
+
+struct Analyses {
+  explicit Analyses(Function &F)
+      : DT(F), LI(DT), AC(F), TLII(F.getParent()->getTargetTriple()), TLI(TLII),
+        SE(F, TLI, AC, DT, LI) {}
+
+  DominatorTree DT;
+  LoopInfo LI;
+  AssumptionCache AC;
+  TargetLibraryInfoImpl TLII;
+  TargetLibraryInfo TLI;
+  ScalarEvolution SE;
+};
+
+} // namespace adpass
