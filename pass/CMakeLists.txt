@@ -1,9 +1,10 @@
 add_library(ADPass MODULE
   Plugin.cpp
   support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
-  rules/Library.cpp rules/Math.cpp rules/Term.cpp
+  rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/Term.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
   requests/Wrappers.cpp
+  prepare/CudaCalls.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp
   analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp

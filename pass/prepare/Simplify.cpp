@@ -3,6 +3,7 @@
 
 #include "prepare/Simplify.h"
 
+#include "prepare/CudaCalls.h"
 #include "prepare/Loops.h"
 
 #include "rules/Library.h"
@@ -118,6 +119,7 @@ static void splitScale(Instruction &Scale) {
 }
 
 void simplify(Function &F) {
+  normaliseCudaCalls(F);
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()); Invoke && cannotThrow(*Invoke))
       changeToCall(Invoke);

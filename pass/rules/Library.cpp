@@ -1,5 +1,6 @@
 #include "rules/Library.h"
 
+#include "rules/CudaLibrary.h"
 #include "rules/Math.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -48,35 +49,6 @@ static const LibraryCall Table[] = {
      Role::Barrier},
     {"llvm.nvvm.barrier.* llvm.nvvm.membar.* llvm.nvvm.fence.*", Role::Fence},
 
-    // The CUDA runtime's memory.
-    {"cudaMalloc cudaMallocManaged", Role::Allocate, "on", Space::Cuda},
-    {"cudaMallocAsync", Role::Allocate, "ont", Space::Cuda},
-    {"cudaMallocPitch", Role::Allocate, "oPnh", Space::Cuda},
-    {"cudaMallocHost cudaHostAlloc", Role::Allocate, "on", Space::Pinned},
-    {"cudaFree cudaFreeHost", Role::Free, "d", Space::Cuda},
-    {"cudaFreeAsync", Role::Free, "dt", Space::Cuda},
-    {"cudaMemcpy", Role::Copy, "dsnk", Space::Cuda},
-    {"cudaMemcpyAsync", Role::Copy, "dsnkt", Space::Cuda},
-    {"cudaMemcpy2D", Role::Copy, "dpsqnhk", Space::Cuda},
-    {"cudaMemcpy2DAsync", Role::Copy, "dpsqnhkt", Space::Cuda},
-    {"cudaMemset", Role::Fill, "dvn", Space::Cuda},
-    {"cudaMemsetAsync", Role::Fill, "dvnt", Space::Cuda},
-    {"cudaMemset2D", Role::Fill, "dpvnh", Space::Cuda},
-    {"cudaMemset2DAsync", Role::Fill, "dpvnht", Space::Cuda},
-
-    // Its streams and events. A query that succeeds is as good as a wait.
-    {"cudaStreamCreate* cudaEventCreate* cudaEventElapsedTime* cudaGetDevice cudaGetDeviceCount "
-     "cudaDeviceGetAttribute cudaPointerGetAttributes", Role::Inactive, "w", Space::Cuda},
-    {"cudaStreamDestroy cudaEventDestroy", Role::Destroy, "", Space::Cuda},
-    {"cudaEventRecord cudaEventRecordWithFlags", Role::Record, "et", Space::Cuda},
-    {"cudaStreamWaitEvent", Role::StreamWait, "te", Space::Cuda},
-    {"cudaDeviceSynchronize cudaStreamSynchronize cudaEventSynchronize cudaStreamQuery "
-     "cudaEventQuery", Role::HostWait, "", Space::Cuda},
-    {"cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetErrorName "
-     "cudaMemPrefetchAsync* cudaMemAdvise* __cudaPushCallConfiguration",
-     Role::Inactive, "", Space::Cuda},
-    {"cudaDeviceReset cudaStreamBeginCapture", Role::Refused},
-
     // What a derivative itself calls.
     {"adpass.op.tape:* adpass.op.close:* __adpass_tape_mark __adpass_tape_rewind", Role::Tape},
     {"__adpass_tape_reserve __adpass_tape_reserve_arrays", Role::Allocate, "Thn"},
@@ -115,7 +87,7 @@ bool LibraryCall::blocksHost() const {
 namespace {
 struct Index {
   Index() {
-    for (const LibraryCall &Entry : Table)
+    for (const LibraryCall &Entry : concat<const LibraryCall>(ArrayRef(Table), cudaLibrary()))
       for (StringRef Name : split(Entry.Names, ' '))
         if (Name.consume_back("*"))
           Prefixes.emplace_back(Name, &Entry);
@@ -161,7 +133,7 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
 }
 
 bool usesStreams(const Module &M) {
-  return any_of(Table, [&](const LibraryCall &Entry) {
+  return any_of(cudaLibrary(), [&](const LibraryCall &Entry) {
     return Entry.Params.contains(Stream) && Entry.Params.contains(Bytes) &&
            !Entry.Params.contains(OnTape) &&
            (M.getFunction(Entry.Names) || M.getFunction((Entry.Names + "_ptsz").str()));

@@ -1,0 +1,7 @@
+#include "prepare/CudaCalls.h"
+
+namespace adpass {
+
+void normaliseCudaCalls(Function &) {}
+
+} // namespace adpass
