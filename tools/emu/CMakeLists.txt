@@ -15,6 +15,7 @@ add_library(adpass-emu-runtime SHARED
   runtime/Device.cpp
   runtime/DeviceApi.cpp
   runtime/DeviceLibrary.cpp
+  runtime/DriverApi.cpp
   runtime/Fiber.cpp
   runtime/Grid.cpp
   runtime/LaunchApi.cpp

@@ -7,8 +7,8 @@
 //   fatbinary        is replaced: the bitcode is retargeted, and linked as a shared object
 //
 // So the plugin sees the very flags of a real build, and the host compile embeds and registers our
-// object as it would a fat binary. The emulator's runtime takes the place of -lcudart. A command
-// that makes no fat binary is handed to clang.
+// object as it would a fat binary. The emulator's runtime takes the place of -lcudart and -lcuda.
+// A command that makes no fat binary is handed to clang.
 //
 //===----------------------------------------------------------------------===//
 
@@ -75,7 +75,7 @@ static StringRef valueOf(const Command &Job, StringRef Flag) {
 static Command clangCommand(ArrayRef<char *> Args, StringSaver &Saver) {
   Command Clang = {ADPASS_CLANG};
   for (StringRef Arg : Args) {
-    if (Arg != "-lcudart" && Arg != "-lcudart_static") {
+    if (!is_contained({"-lcudart", "-lcudart_static", "-lcuda"}, Arg)) {
       Clang.push_back(Arg);
       continue;
     }

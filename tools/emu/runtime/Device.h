@@ -15,7 +15,7 @@
 
 namespace adpass::emu {
 
-/// The values of cudaError_t.
+/// The values of cudaError_t, and of CUresult where it has the same error.
 enum class Status : int {
   Success = 0,
   InvalidValue = 1,
@@ -28,6 +28,7 @@ enum class Status : int {
   InvalidDevice = 101,
   UnsupportedLimit = 215,
   InvalidResourceHandle = 400,
+  NotFound = 500,
   NotReady = 600,
   IllegalAddress = 700,
   Assert = 710,
@@ -67,6 +68,13 @@ template <class Body> Status apiCall(const Body &Run) {
     Result = StickyStatus;
   if (Result != Status::Success && Result != Status::NotReady)
     lastStatus() = Result;
+  return Result;
+}
+
+/// Runs the body of a driver function. Its failure is not the runtime API's last error.
+template <class Body> Status driverCall(const Body &Run) {
+  const Status Before = lastStatus(), Result = apiCall(Run);
+  lastStatus() = Before;
   return Result;
 }
 

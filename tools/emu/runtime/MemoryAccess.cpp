@@ -77,7 +77,9 @@ EMU_EXPORT void *adpassEmuAccess(void *Pointer, size_t Bytes, uint32_t Alignment
     Fail(Status::IllegalAddress, "is outside the memory that this thread can address");
   if (Address & (Alignment - 1))
     Fail(Status::MisalignedAddress, "is misaligned");
-  if (Claimed != Space::Generic && Claimed != Found->Home)
+  // cudaGetSymbolAddress gives a constant's address in global memory.
+  bool IsGlobalView = Claimed == Space::Global && Found->Home == Space::Constant;
+  if (Claimed != Space::Generic && Claimed != Found->Home && !IsGlobalView)
     Fail(Status::InvalidAddressSpace, "is not in its pointer's address space");
   if (Kind == Access::Atomic && Found->Home == Space::Local)
     Fail(Status::InvalidAddressSpace, "is in local memory");
