@@ -5,7 +5,7 @@ add_library(ADPass MODULE
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
   requests/Wrappers.cpp
   prepare/CudaCalls.cpp
-  prepare/Limits.cpp prepare/Loops.cpp prepare/Prepare.cpp prepare/Simplify.cpp
+  prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp
   analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
   linearise/Calls.cpp linearise/Labels.cpp linearise/Lineariser.cpp linearise/Memory.cpp

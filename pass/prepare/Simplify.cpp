@@ -5,7 +5,7 @@
 
 #include "prepare/CudaCalls.h"
 #include "prepare/Loops.h"
-
+#include "prepare/Maths.h"
 #include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
@@ -48,58 +48,6 @@ static void hideTies(Instruction &I) {
   }
 }
 
-/// Replaces sincos, in any of its forms, with a sine and a cosine.
-static bool splitSinCos(CallInst &Call) {
-  StringRef Name = calleeOf(Call) ? mathName(*calleeOf(Call)) : "";
-  if (!Name.consume_front("sincos") || Call.arg_empty() ||
-      !Call.getArgOperand(0)->getType()->isFloatingPointTy())
-    return false;
-  const StringRef Pi = Name.consume_front("pi") ? "pi" : "";
-  const bool Returned = Call.getType()->isStructTy();
-  if (!is_contained({"", "f", "l"}, Name) || Call.arg_size() != (Returned ? 1 : 3))
-    return false;
-  IRBuilder<> B(&Call);
-  Value *X = Call.getArgOperand(0), *Pair = Returned ? PoisonValue::get(Call.getType()) : nullptr;
-  const StringRef Fast = calleeOf(Call)->getName().contains("_fast_") ? "fast_" : "";
-  for (const unsigned I : {0, 1}) {
-    Value *Part = call((Fast + (I ? "cos" : "sin") + Pi).str(), Term(B, X)).as(X->getType());
-    if (Returned)
-      Pair = B.CreateInsertValue(Pair, Part, I);
-    else
-      B.CreateStore(Part, Call.getArgOperand(I + 1));
-  }
-  if (Returned)
-    Call.replaceAllUsesWith(Pair);
-  Call.eraseFromParent();
-  return true;
-}
-
-/// Makes a maths call a function of its arguments. modf, frexp and remquo write their second result
-/// to a temporary, from where an ordinary store takes it on.
-static void purify(CallInst &Call) {
-  Use &Last = Call.getArgOperandUse(Call.arg_size() - 1);
-  if (!Last->getType()->isPointerTy()) {
-    // Setting errno is the only effect, and it matters only if the file ever looks.
-    if (Call.getModule()->getFunction("__errno_location"))
-      return;
-    Call.setDoesNotAccessMemory();
-    Call.setDoesNotThrow();
-    Call.addFnAttr(Attribute::WillReturn);
-  } else if (!Call.hasFnAttr("adpass.redirected")) {
-    IRBuilder<> B(Call.getNextNode());
-    const bool Modf = mathName(*calleeOf(Call)).starts_with("modf");
-    AllocaInst *Temporary = createLocal(B, Modf ? Call.getType() : B.getInt32Ty());
-    B.CreateStore(B.CreateLoad(Temporary->getAllocatedType(), Temporary), Last);
-    Last.set(Temporary);
-    Call.addFnAttr(Attribute::get(Call.getContext(), "adpass.redirected"));
-  }
-}
-
-static bool isMaths(const CallInst &Call) {
-  return findMathRule(Call) || (classify(Call) == CallKind::Pure && !Call.arg_empty() &&
-                                Call.getCalledOperand()->getName().starts_with("__nv_"));
-}
-
 /// Whether \p Call is known by name to be one that never throws.
 static bool cannotThrow(const CallBase &Call) {
   const LibraryCall *Known = findLibraryCall(Call);
@@ -133,8 +81,8 @@ void simplify(Function &F) {
       makePlain(I);
     } else {
       hideTies(I);
-      if (auto *Call = dyn_cast<CallInst>(&I); Call && !splitSinCos(*Call) && isMaths(*Call))
-        purify(*Call);
+      if (auto *Call = dyn_cast<CallInst>(&I))
+        simplifyMaths(*Call);
     }
   }
   runPasses(F, "lower-expect,sroa,early-cse,simplifycfg");
