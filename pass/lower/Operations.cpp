@@ -161,6 +161,8 @@ void lowerOperations(const Derivative &D) {
       auto *Call = dyn_cast<CallInst>(&I);
       if (!Call || (operationName(*Call->getCalledOperand()).empty() && !deferredTo(I)))
         continue;
+      if (!deferredTo(I) && !calleeOf(*Call)->isDeclaration())
+        continue;
       Value *Lowered = isScale(I)                ? lowerScale(*Call)
                        : isOperation(I, "own")   ? I.getOperand(0)
                        : isOperation(I, "tape")  ? lowerTape(*Call)

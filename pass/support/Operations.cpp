@@ -22,13 +22,34 @@ static std::string instanceName(StringRef Name, Type *Result) {
   return Text;
 }
 
-CallInst *createPure(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Args) {
-  CallInst *Call = call(B, instanceName(Name, Result), Result, Args);
+static CallInst *callPure(IRBuilderBase &B, const Twine &Name, Type *Result,
+                          ArrayRef<Value *> Args) {
+  CallInst *Call = call(B, Name, Result, Args);
   Function *F = calleeOf(*Call);
   F->setDoesNotAccessMemory();
   F->setDoesNotThrow();
   F->setWillReturn();
   F->setSpeculatable();
+  return Call;
+}
+
+CallInst *createPure(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Args) {
+  return callPure(B, instanceName(Name, Result), Result, Args);
+}
+
+CallInst *createDefinedPure(IRBuilderBase &B, Function &Model, StringRef Name, StringRef Variant,
+                            Type *Result, ArrayRef<Value *> Args,
+                            function_ref<Value *(IRBuilderBase &, ArrayRef<Value *>)> Define) {
+  CallInst *Call = callPure(B, Prefix + Name + ":" + Variant, Result, Args);
+  if (Function *F = calleeOf(*Call); F->isDeclaration()) {
+    F->setLinkage(Function::InternalLinkage);
+    F->addFnAttr(Attribute::AlwaysInline);
+    for (const StringRef Target : {"target-cpu", "target-features"})
+      if (Model.hasFnAttribute(Target))
+        F->addFnAttr(Model.getFnAttribute(Target));
+    IRBuilder<> Inner(BasicBlock::Create(B.getContext(), "entry", F));
+    Inner.CreateRet(Define(Inner, SmallVector<Value *>(make_pointer_range(F->args()))));
+  }
   return Call;
 }
 

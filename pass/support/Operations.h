@@ -35,6 +35,13 @@ Value *deferredTo(const Instruction &I);
 /// Calls the operation \p Name, which has no effects and that no LLVM pass sees through.
 CallInst *createPure(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Args);
 
+/// Calls a function that the rules take for \p Name, and that is inlined once Lower is done. The
+/// first call for a \p Variant makes the function, for the target of \p Model, with what \p Define
+/// emits.
+CallInst *createDefinedPure(IRBuilderBase &B, Function &Model, StringRef Name, StringRef Variant,
+                            Type *Result, ArrayRef<Value *> Args,
+                            function_ref<Value *(IRBuilderBase &, ArrayRef<Value *>)> Define);
+
 /// The name of the operation that \p F stands for, or "".
 StringRef operationName(const Value &F);
 bool isOperation(const Value &V, StringRef Name);
