@@ -1,7 +1,15 @@
+# The emulator uses the translator of inline PTX too.
+add_library(ADPassPtx OBJECT
+  ptx/Effects.cpp ptx/Registers.cpp ptx/Syntax.cpp ptx/Translate.cpp ptx/Values.cpp)
+target_include_directories(ADPassPtx PUBLIC .)
+set_target_properties(ADPassPtx PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
 add_library(ADPass MODULE
   Plugin.cpp
   support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
   rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/Term.cpp
+  ptx/Raise.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
   requests/Wrappers.cpp
   prepare/CudaCalls.cpp
@@ -15,7 +23,7 @@ add_library(ADPass MODULE
   storage/Storage.cpp
   lower/Holding.cpp lower/Link.cpp lower/Operations.cpp lower/SharedShadows.cpp)
 target_include_directories(ADPass PRIVATE . ../runtime)
-target_link_libraries(ADPass PRIVATE ADPassRuntime)
+target_link_libraries(ADPass PRIVATE ADPassPtx ADPassRuntime)
 set_target_properties(ADPass PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Under clang, libstdc++ 12's own stable_sort is reported for calling a deprecated function.
 target_compile_options(ADPass PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)

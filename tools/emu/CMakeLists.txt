@@ -46,7 +46,7 @@ add_executable(adpass-emu
 target_compile_definitions(adpass-emu PRIVATE
   ADPASS_CLANG="${ADPASS_CLANG}"
   ADPASS_EMU_RUNTIME="$<TARGET_FILE:adpass-emu-runtime>")
-target_link_libraries(adpass-emu PRIVATE LLVM)
+target_link_libraries(adpass-emu PRIVATE ADPassPtx LLVM)
 set_target_properties(adpass-emu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(adpass-emu adpass-emu-runtime)
 

@@ -31,7 +31,7 @@ static RoundingMode roundingOf(const Opcode &Op) {
   return RoundingMode::NearestTiesToEven;
 }
 
-static Value *flushDenormal(IRBuilderBase &B, const Opcode &Op, Value *X) {
+Value *adpass::emu::flushDenormal(IRBuilderBase &B, const Opcode &Op, Value *X) {
   if (!Op.has("ftz") || !X->getType()->isFPOrFPVectorTy())
     return X;
   Value *Zero = B.CreateCopySign(ConstantFP::getZero(X->getType()), X);
@@ -168,14 +168,4 @@ Value *adpass::emu::emitConversion(IRBuilderBase &B, const Opcode &Op, Value *Fr
     return B.CreateFPCast(FromTy->is16bitFPTy() ? B.CreateFPExt(In[0], B.getFloatTy()) : In[0],
                           To.Ty);
   });
-}
-
-Value *adpass::emu::emitWideProduct(IRBuilderBase &B, Value *X, Value *Y, bool IsSigned) {
-  Type *Wide = X->getType()->getExtendedType();
-  return B.CreateMul(B.CreateIntCast(X, Wide, IsSigned), B.CreateIntCast(Y, Wide, IsSigned));
-}
-
-Value *adpass::emu::emitHighHalf(IRBuilderBase &B, Value *Wide) {
-  unsigned Half = Wide->getType()->getIntegerBitWidth() / 2;
-  return B.CreateTrunc(B.CreateLShr(Wide, Half), B.getIntNTy(Half));
 }

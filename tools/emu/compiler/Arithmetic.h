@@ -7,27 +7,14 @@
 #ifndef ADPASS_TOOLS_EMU_COMPILER_ARITHMETIC_H
 #define ADPASS_TOOLS_EMU_COMPILER_ARITHMETIC_H
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/IR/IRBuilder.h"
+#include "ptx/Translate.h"
 
 namespace adpass::emu {
 
-/// A dotted name such as `fma.rz.ftz.f32`: an operation and its modifiers.
-struct Opcode {
-  explicit Opcode(llvm::StringRef Text) : Name(Text.split('.').first) {
-    Text.split('.').second.split(Modifiers, '.', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
-  }
-  bool has(llvm::StringRef Modifier) const { return llvm::is_contained(Modifiers, Modifier); }
-
-  llvm::StringRef Name;
-  llvm::SmallVector<llvm::StringRef, 4> Modifiers;
-};
-
-/// A type with the sign that IR leaves out.
-struct NumberType {
-  llvm::Type *Ty;
-  bool IsSigned;
-};
+using ptx::emitHighHalf;
+using ptx::emitWideProduct;
+using ptx::NumberType;
+using ptx::Opcode;
 
 /// Emits a floating operation on arguments of one type. Returns null for one that is not known.
 llvm::Value *emitFloatOp(llvm::IRBuilderBase &B, const Opcode &Op,
@@ -37,11 +24,8 @@ llvm::Value *emitFloatOp(llvm::IRBuilderBase &B, const Opcode &Op,
 llvm::Value *emitConversion(llvm::IRBuilderBase &B, const Opcode &Op, llvm::Value *From,
                             bool FromSigned, NumberType To);
 
-/// The whole product of two integers, in a type of twice their width.
-llvm::Value *emitWideProduct(llvm::IRBuilderBase &B, llvm::Value *X, llvm::Value *Y, bool IsSigned);
-
-/// The upper half of an integer's bits.
-llvm::Value *emitHighHalf(llvm::IRBuilderBase &B, llvm::Value *Wide);
+/// Gives a zero for a denormal, if \p Op says so.
+llvm::Value *flushDenormal(llvm::IRBuilderBase &B, const Opcode &Op, llvm::Value *X);
 
 } // namespace adpass::emu
 
