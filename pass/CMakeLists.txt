@@ -9,19 +9,22 @@ add_library(ADPass MODULE
   Plugin.cpp
   support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
   rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/Term.cpp
+  rules/Moves.cpp
   ptx/Raise.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
   requests/Wrappers.cpp
   prepare/CudaCalls.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
+  prepare/AtomicLoops.cpp prepare/Shuffles.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp
   analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
   linearise/Calls.cpp linearise/Labels.cpp linearise/Lineariser.cpp linearise/Memory.cpp
-  linearise/Region.cpp linearise/Values.cpp linearise/Widen.cpp
-  transpose/Adjoints.cpp transpose/Mirror.cpp transpose/Transpose.cpp
+  linearise/Region.cpp linearise/Threads.cpp linearise/Values.cpp linearise/Widen.cpp
+  transpose/Adjoints.cpp transpose/Barriers.cpp transpose/Mirror.cpp transpose/Transpose.cpp
   storage/Checkpoints.cpp storage/Frames.cpp storage/Policy.cpp storage/Replay.cpp
   storage/Storage.cpp
-  lower/Holding.cpp lower/Link.cpp lower/Operations.cpp lower/SharedShadows.cpp)
+  lower/BlockShadows.cpp lower/Holding.cpp lower/Link.cpp lower/Operations.cpp
+  lower/SharedShadows.cpp)
 target_include_directories(ADPass PRIVATE . ../runtime)
 target_link_libraries(ADPass PRIVATE ADPassPtx ADPassRuntime)
 set_target_properties(ADPass PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

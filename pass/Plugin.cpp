@@ -49,7 +49,7 @@ static void differentiate(Program &P, const Request &R, Diagnostics &Diags) {
   if (R.Direction == Mode::Forward)
     return;
 
-  std::vector<Sweeps> All = transpose(P, Linear, Order.Postponed, Diags);
+  std::vector<Sweeps> All = transpose(P, Linear, Order, Diags);
   print("transpose", P);
   for (Sweeps &S : All)
     planStorage(S);
@@ -100,9 +100,10 @@ bool Server::serve(CallBase &Call) {
     return false;
   Program P = prepare(createEntry(*R), [&](Function &F) { serveAll(F); }, Diags);
   print("prepare", P);
-  const bool Nested = any_of(P.Functions, [](Function *F) {
-    return any_of(instructions(F), [](const Instruction &I) { return isSharedAccess(I); });
-  });
+  const bool Mixed =
+      R->Direction == Mode::Forward || any_of(P.Functions, [](Function *F) {
+        return any_of(instructions(F), [](const Instruction &I) { return isSharedAccess(I); });
+      });
   if (!Diags.failed())
     differentiate(P, *R, Diags);
   if (!Diags.failed() && !finalise(P.Functions))
@@ -113,7 +114,7 @@ bool Server::serve(CallBase &Call) {
     return false;
   }
   replaceRequest(*R, *P.Root.F);
-  Derivatives.push_back({P.Functions, Nested});
+  Derivatives.push_back({P.Functions, Mixed});
   return true;
 }
 

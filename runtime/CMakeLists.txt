@@ -40,7 +40,9 @@ embed(AddKernelPTX "${CMAKE_CURRENT_BINARY_DIR}/AddKernel.ptx")
 add_runtime(HostRuntime FLAGS -fPIC
             SOURCES ${common} host/Platform.cpp host/Streams.cpp host/Transfers.cpp
                     "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
-add_runtime(DeviceRuntime FLAGS ${nvptx} SOURCES ${common} device/Accumulate.cpp device/Platform.cpp)
+add_runtime(DeviceRuntime FLAGS ${nvptx}
+            SOURCES ${common} device/Accumulate.cpp device/Block.cpp device/Exchange.cpp
+                    device/Platform.cpp)
 
 add_library(ADPassRuntime OBJECT HostRuntime.cpp DeviceRuntime.cpp)
 set_target_properties(ADPassRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON

@@ -14,6 +14,9 @@ constexpr size_t TapeAlignment = 16;
 /// The shared memory for one sum over a block: an address and an amount for each warp.
 constexpr size_t BlockSumBytes = 32 * 16;
 
+/// How a warp shuffle finds the lane that it reads.
+enum class Shuffle : uint32_t { Index, Up, Down, Butterfly };
+
 enum class Scalar : uint64_t { Pointer, Float, Double, LongDouble };
 
 /// Adjacent scalars of one kind.

@@ -5,18 +5,9 @@
 // shift by whole bytes and a function argument as one and the same thing, a transfer.
 #pragma once
 
-#include "support/IR.h"
+#include "rules/Moves.h"
 
 namespace adpass {
-
-/// Bytes of an operand that appear unchanged in the result.
-struct Move {
-  Value *From;
-  uint64_t FromOffset, ToOffset, Size;
-};
-
-/// How \p I puts its result together from its operands, or nothing if it computes.
-std::optional<SmallVector<Move, 2>> movesOf(Instruction &I);
 
 /// One end of a transfer: the bytes of a value, or the memory that it points to.
 struct Side {

@@ -11,8 +11,10 @@
 #include "llvm/Analysis/BasicAliasAnalysis.h"
 #include "llvm/Analysis/ScopedNoAliasAA.h"
 #include "llvm/Analysis/TypeBasedAliasAnalysis.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace adpass {
 
@@ -53,6 +55,7 @@ private:
   bool mayOverlap(const Access &A, const Access &B, bool UseTypes);
   bool isFollowed(const Access &A, const AccessIndex &By);
   bool outlivesSweep(const Object &Obj) const;
+  bool isFinal(const Access &A);
   void findLateStores();
 
   const Program &P;
@@ -68,6 +71,7 @@ private:
   SmallVector<Access> RootStores;
   AccessIndex Reads, Writes;
   SmallPtrSet<Instruction *, 4> Removed;
+  bool Cooperates = false; ///< One thread may see the accesses of another.
   Overwrites Result;
 };
 } // namespace
@@ -97,9 +101,10 @@ void Analysis::record(Instruction &I, unsigned Position) {
   }
   auto *Call = dyn_cast<CallBase>(&I);
   const LibraryCall *Known = findLibraryCall(I);
-  // Past an atomic or a barrier, other threads' accesses count too.
+  Cooperates |= Known && Known->Does == Role::Barrier;
+  // Past an atomic or a fence, threads that run other code count too.
   if ((I.isAtomic() && !isSharedAccess(I) && !(isa<AtomicRMWInst>(I) && I.use_empty())) ||
-      (Known && Known->ordersThreads()) || (Call && classify(*Call) == CallKind::Opaque)) {
+      (Known && Known->Does == Role::Fence) || (Call && classify(*Call) == CallKind::Opaque)) {
     Read(nullptr);
     if (I.mayWriteToMemory())
       Write(nullptr);
@@ -123,6 +128,9 @@ void Analysis::record(Instruction &I, unsigned Position) {
 MemoryLocation Analysis::locate(const Access &A, bool UseTypes) const {
   MemoryLocation Loc = isa<LoadInst, StoreInst>(A.I) ? MemoryLocation::get(A.I)
                                                      : MemoryLocation::getBeforeOrAfter(A.Pointer);
+  // Another thread has other indices.
+  if (const Value *Base = getUnderlyingObject(A.Pointer, 0); Cooperates && !isa<AllocaInst>(Base))
+    Loc = MemoryLocation::getBeforeOrAfter(Base, Loc.AATags);
   // `restrict` holds within one call, so not from one trip of a loop around the call to the next.
   for (MDNode **List : {&Loc.AATags.Scope, &Loc.AATags.NoAlias})
     if (*List && any_of((*List)->operands(),
@@ -173,6 +181,19 @@ bool Analysis::isFollowed(const Access &A, const AccessIndex &By) {
 bool Analysis::outlivesSweep(const Object &Obj) const {
   const auto *Local = Obj.Kind == Object::Stack ? cast<AllocaInst>(Obj.Origin) : nullptr;
   return !Local || (Local->isStaticAlloca() && Local->getFunction() == &Root);
+}
+
+/// Whether the minimum or maximum that \p A contributes to is in memory during the reverse sweep.
+bool Analysis::isFinal(const Access &A) {
+  const bool Complete = all_of(Active.Pointers.targets(A.Pointer), [&](const Place &At) {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(At.Obj->Origin);
+    return G ? isBlockShared(*G) : P.Root.IsReplay;
+  });
+  const SaveAndRestore Others(Removed);
+  for (Instruction &I : make_filter_range(instructions(Root), isExtremum))
+    if (cast<AtomicRMWInst>(I).getOperation() == cast<AtomicRMWInst>(A.I)->getOperation())
+      Removed.insert(&I);
+  return Complete && !isFollowed(A, Writes);
 }
 
 void Analysis::findLateStores() {
@@ -233,6 +254,9 @@ Overwrites Analysis::run() {
     record(*I, At);
   findLateStores();
 
+  for (auto [I, At] : Order)
+    if (isExtremum(*I) && isFinal({I, I->getOperand(0), At}))
+      Result.Final.insert(I);
   for (auto [I, At] : Order)
     for (const Transfer &T : Active.Pointers.transfers(*I))
       if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() &&

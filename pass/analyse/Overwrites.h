@@ -11,6 +11,8 @@ struct Overwrites {
   SmallPtrSet<Instruction *, 4> Unneeded;
   /// Stores and atomic additions that may as well happen after the reverse sweep, in this order.
   SmallVector<Instruction *> Postponed;
+  /// Atomic minima and maxima whose memory holds the winner throughout the reverse sweep.
+  SmallPtrSet<Instruction *, 2> Final;
 };
 
 /// Marks as repeatable each read whose memory still holds the same during the reverse sweep, given

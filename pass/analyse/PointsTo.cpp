@@ -127,14 +127,31 @@ Object &PointsTo::Solver::createOutside(Object &Beyond, Value *Origin) {
   return Obj;
 }
 
+/// All the arrays that a program declares for dynamic shared memory are one.
+static Value &representative(Value &Site) {
+  auto IsDynamic = [](const GlobalVariable &G) {
+    return isBlockShared(G) && G.isDeclaration() && !isShadowVariable(G);
+  };
+  auto *G = dyn_cast<GlobalVariable>(&Site);
+  return G && IsDynamic(*G) ? *find_if(G->getParent()->globals(), IsDynamic) : Site;
+}
+
 Object &PointsTo::Solver::allocation(Value &Site) {
-  Object *&Obj = Result.Allocations[&Site];
-  if (!Obj && isa<AllocaInst>(Site))
-    Obj = &create(Object::Stack, &Site);
-  else if (!Obj && isa<Instruction>(Site))
-    Obj = &create(Object::Heap, &Site);
-  else if (!Obj)
-    Obj = &createOutside(*Unknown, &Site);
+  Object *&Obj = Result.Allocations[&representative(Site)];
+  if (Obj)
+    return *Obj;
+  if (isa<Instruction>(Site))
+    return *(Obj = &create(isa<AllocaInst>(Site) ? Object::Stack : Object::Heap, &Site));
+  Obj = &createOutside(*Unknown, &representative(Site));
+  if (auto *G = dyn_cast<GlobalVariable>(&Site);
+      G && isDevice(*G->getParent()) && !G->isConstant() &&
+      (isBlockShared(*G) ||
+       (G->hasInitializer() && G->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL))) {
+    Obj->Kind = Object::Variable;
+    Obj->Escapes = !isBlockShared(*G) || any_of(P.Root.Params, [&](const EntryParameter &Param) {
+      return Param.Variable == G;
+    });
+  }
   return *Obj;
 }
 

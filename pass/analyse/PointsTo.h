@@ -38,6 +38,7 @@ struct Object {
     Register,       ///< The bytes of an SSA value.
     Stack,          ///< An alloca.
     Heap,           ///< Allocated under the request.
+    Variable,       ///< A `__shared__` or `__device__` variable, which can be given a shadow.
     Caller,         ///< Reached from an argument that has a shadow.
     CallerConstant, ///< Reached from an argument that has none.
     Global          ///< A global variable, or memory that unknown code manages.
@@ -52,12 +53,13 @@ struct Object {
   Value *Origin;
   bool Private = false;  ///< An entry function's by-value memory, which overlaps nothing.
   bool Unneeded = false; ///< Reached from an ad_dupnoneed argument.
-  bool Escapes = false;  ///< Allocated under the request, and reachable from outside it.
+  bool Escapes = false;  ///< Local, and reachable from outside the request.
   /// For the caller's memory and globals: stands for whatever their pointers led to beforehand.
   Object *Beyond = nullptr;
   SmallVector<Field, 1> Pointers = {};
 
-  bool isLocal() const { return Kind == Stack || Kind == Heap; }
+  /// Whether any shadow that it has is of the request's own making.
+  bool isLocal() const { return Kind == Stack || Kind == Heap || Kind == Variable; }
   /// Whether it can't be given a shadow.
   bool isConstant() const { return Kind == CallerConstant || Kind == Global; }
   bool isReadOnly() const {

@@ -103,6 +103,8 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
   case Role::Copy:
   case Role::Fill:
     return copyOrFill(Call, Known);
+  case Role::Shuffle:
+    return shuffle(Call);
   case Role::Drain:
     return drain(Call, Known);
   case Role::Tape:

@@ -109,7 +109,11 @@ void Lineariser::removeDeadSteps() {
   }
 }
 
-void Lineariser::run() {
+void Lineariser::run(const Program &P) {
+  for (Instruction &I : instructions(F))
+    for (Value *G : make_filter_range(I.operand_values(), IsaPred<GlobalVariable>))
+      for (const Place &At : Active.Pointers.targets(G))
+        define(*G, {0, G->getType()}, P.Shadows.lookup(At.Obj->Origin));
   Argument *Next = Out.F->arg_begin() + Out.NumPrimal;
   for (Argument &Arg : F.args())
     for (const Leaf &Slot : Active.slotsOf(Arg))
@@ -179,6 +183,9 @@ SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Dia
     for (User *Caller : Needed[I]->users())
       Needed.insert(cast<Instruction>(Caller)->getFunction());
 
+  for (const Object &Obj : Active.Pointers.objects())
+    if (Obj.Kind == Object::Variable && Active.is(Obj, Activity::Shadowed))
+      P.Shadows[Obj.Origin] = createShadowVariable(*cast<GlobalVariable>(Obj.Origin));
   Lineariser::FunctionMap Functions;
   for (Function *F : Needed)
     Functions.insert({F, declareLinear(*F, Active)});
@@ -187,7 +194,7 @@ SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Dia
   });
   std::deque<Lineariser> Visitors;
   for (Function *F : Needed)
-    Visitors.emplace_back(*F, Functions, Active, Diags, Catches).run();
+    Visitors.emplace_back(*F, Functions, Active, Diags, Catches).run(P);
   for (Lineariser &Visitor : Visitors)
     Visitor.finish();
 

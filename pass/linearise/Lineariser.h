@@ -1,4 +1,4 @@
-// The visitor behind linearise(). Its rules are in Values.cpp, Memory.cpp and Calls.cpp.
+// The visitor behind linearise(). Its rules are in the files named below.
 #pragma once
 
 #include "linearise/Steps.h"
@@ -10,6 +10,20 @@ namespace adpass {
 /// Whether \p Call, which is opaque, may hide a barrier or a wait for a stream.
 bool maySynchronise(const CallBase &Call);
 
+/// Where the shadow accesses for one primal pointer go.
+struct Address {
+  Value *Shadow;
+  Value *IsConstant; ///< Null if it never is.
+  bool Shared;
+
+  Value *at(IRBuilderBase &B, uint64_t Offset, Value *Scratch) const {
+    Value *Inner = byteOffset(B, Shadow, Offset);
+    if (!IsConstant)
+      return Inner;
+    return B.CreateSelect(IsConstant, Scratch, B.CreateAddrSpaceCast(Inner, Scratch->getType()));
+  }
+};
+
 class Lineariser : public InstVisitor<Lineariser> {
 public:
   using FunctionMap = MapVector<Function *, LinearFunction>;
@@ -18,7 +32,7 @@ public:
              bool Catches);
 
   /// Adds the steps. The analyses stay valid, since nothing is replaced yet.
-  void run();
+  void run(const Program &P);
   /// Moves the body into the linear function.
   void finish();
 
@@ -53,12 +67,13 @@ private:
   void visitGetElementPtrInst(GetElementPtrInst &GEP);
 
   // Memory.cpp
-  struct Address;
+
   Address addressOf(Value *Pointer);
   Value *unlessConstant(const Address &At, Value *V, Value *Otherwise);
   const Object *leakedInto(const Value &Pointer) const;
   void checkReadThrough(Instruction &At, const Value &Pointer);
   bool checkStoredBits(Instruction &I, const Transfer &T);
+  bool outlivesRequest(const Value &Pointer) const;
   void storeShadowPointer(Value *Pointer, Value *Shadow);
   void emitZero(const Region &R);
   void copyOrFill(CallBase &Call, const LibraryCall &Known);
@@ -66,6 +81,10 @@ private:
   void visitAllocaInst(AllocaInst &Local);
   void visitLoadInst(LoadInst &Load);
   void visitStoreInst(StoreInst &Store);
+
+  // Threads.cpp
+  void shuffle(CallBase &Call);
+  void elect(AtomicRMWInst &Atomic, const Address &At, Value *Tangent);
   void visitAtomicRMWInst(AtomicRMWInst &Atomic);
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &Atomic) { checkAtomic(Atomic); }
   void checkAtomic(Instruction &Atomic);

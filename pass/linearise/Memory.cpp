@@ -8,20 +8,7 @@
 
 namespace adpass {
 
-struct Lineariser::Address {
-  Value *Shadow;
-  Value *IsConstant; ///< Null if it never is.
-  bool Shared;
-
-  Value *at(IRBuilderBase &B, uint64_t Offset, Value *Scratch) const {
-    Value *Inner = byteOffset(B, Shadow, Offset);
-    if (!IsConstant)
-      return Inner;
-    return B.CreateSelect(IsConstant, Scratch, B.CreateAddrSpaceCast(Inner, Scratch->getType()));
-  }
-};
-
-Lineariser::Address Lineariser::addressOf(Value *Pointer) {
+Address Lineariser::addressOf(Value *Pointer) {
   Address At{materialise(Pointer, {0, Pointer->getType()}), nullptr, false};
   At.Shared =
       isDevice(*F.getParent()) && any_of(Active.Pointers.targets(Pointer), [](const Place &P) {
@@ -61,13 +48,12 @@ const Object *Lineariser::leakedInto(const Value &Pointer) const {
 static std::string explainLeak(const Object &Obj) {
   if (Obj.Kind == Object::CallerConstant)
     return "an active value is written through an ad_const pointer and read back here, without "
-           "its derivative; pass the pointer as ad_dup, with a shadow";
+           "its derivative; use a local variable, or pass the pointer as ad_dup with a shadow";
   const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
   if (!G)
     return "an active value passes through memory that a global pointer, an exception or a library "
            "owns, which has no shadow; pass the memory as an argument";
-  return "an active value passes through the " +
-         std::string(G->getAddressSpace() == 3 ? "shared" : "global") + " variable " + quote(*G) +
+  return "an active value passes through the global variable " + quote(*G) +
          ", which has no shadow; use a local variable, or pass the memory as an argument";
 }
 
@@ -128,6 +114,11 @@ bool Lineariser::checkStoredBits(Instruction &I, const Transfer &T) {
   return false;
 }
 
+bool Lineariser::outlivesRequest(const Value &Pointer) const {
+  return all_of(Active.Pointers.targets(&Pointer),
+                [](const Place &P) { return P.Obj->Kind == Object::Variable; });
+}
+
 void Lineariser::visitStoreInst(StoreInst &Store) {
   Value *Pointer = Store.getPointerOperand(), *Stored = Store.getValueOperand();
   for (const Transfer &T : Active.Pointers.transfers(Store)) {
@@ -152,7 +143,9 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
       const Align Alignment = std::min(commonAlignment(Store.getAlign(), Slot.Offset), Align(16));
       // Where floats and pointers take turns, a shadow pointer must never be taken for an adjoint.
       // So a float's shadow is cleared in the forward sweep, and a pointer's in the reverse sweep.
-      if (HoldsTangents && Active.Contents.isReused(*Pointer, Slot)) {
+      // A variable's shadow is too, since an earlier request may have left an adjoint there.
+      if (HoldsTangents &&
+          (Active.Contents.isReused(*Pointer, Slot) || (IsFloat && outlivesRequest(*Pointer)))) {
         Value *Clear = B.CreateAlignedStore(
             ConstantFP::getZero(IsFloat ? Slot.Ty : B.getDoubleTy()), To, Alignment);
         if (!IsFloat)
@@ -168,41 +161,6 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
 void Lineariser::storeShadowPointer(Value *Pointer, Value *Shadow) {
   const Address At = addressOf(Pointer);
   B.CreateStore(Shadow, At.at(B, 0, Scratch));
-}
-
-void Lineariser::checkAtomic(Instruction &Atomic) {
-  const Transfer &T = Active.Pointers.transfers(Atomic).front();
-  const Layout &L = Active.Contents.of(T);
-  const bool OnFloats = L.hasFloats() || L.Cuts || L.Conflict;
-  if ((OnFloats && Active.reaches(*T.To.V, Activity::Active)) || !Active.slotsOf(Atomic).empty() ||
-      Active.is(*T.From.V, Activity::Shadowed) || Active.is(*T.From.V, Activity::Scrambled))
-    Diags.error(Atomic, "of the atomic operations on active data, only an addition whose result is "
-                        "unused can be differentiated");
-}
-
-void Lineariser::visitAtomicRMWInst(AtomicRMWInst &Atomic) {
-  Value *Pointer = Atomic.getPointerOperand(), *Operand = Atomic.getValOperand();
-  const bool Subtracts = Atomic.getOperation() == AtomicRMWInst::FSub;
-  const bool Takes = isSharedAccess(Atomic, AtomicRMWInst::Xchg);
-  if ((Atomic.getOperation() != AtomicRMWInst::FAdd && !Subtracts && !Takes) ||
-      !Atomic.getType()->isFloatingPointTy())
-    return checkAtomic(Atomic);
-  const Leaf Slot{0, Atomic.getType()};
-  if (Takes)
-    checkReadThrough(Atomic, *Pointer);
-  else
-    loseAll(Atomic, "the result of an atomic addition on active memory has no derivative");
-  if (!shadowOf(Pointer) || !(Takes || derivative(Operand, Slot)))
-    return;
-  const Address At = addressOf(Pointer);
-  Value *Zero = ConstantFP::getZero(Slot.Ty);
-  Value *Tangent = unlessConstant(At, scale(materialise(Operand, Slot), Subtracts ? -1 : 1), Zero);
-  Value *Old = step(B.CreateAtomicRMW(Takes ? AtomicRMWInst::Xchg : AtomicRMWInst::FAdd,
-                                      At.at(B, 0, Scratch), Tangent, Atomic.getAlign(),
-                                      Atomic.getOrdering(), Atomic.getSyncScopeID()),
-                    {Takes ? Step::Exchange : Step::Accumulate, At.Shared});
-  if (Takes)
-    define(Atomic, Slot, unlessConstant(At, Old, Zero));
 }
 
 void Lineariser::emitZero(const Region &R) {
@@ -239,6 +197,8 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   Value *Length = ifSucceeded(Call, Known.get(Call, Bytes));
   Value *None = Constant::getNullValue(Length->getType());
   Length = unlessConstant(Into, Length, None);
+  if (outlivesRequest(*To) && !isa<MemMoveInst>(Call) && !L.Masked)
+    B.CreateMemSet(Into.Shadow, B.getInt8(0), Length, {});
   if (From && shadowOf(From)) {
     const Address Origin = addressOf(From);
     const Region R{&Call,

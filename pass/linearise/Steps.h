@@ -32,6 +32,8 @@ struct Step {
     Store,
     Accumulate,
     Exchange,
+    Elect, ///< Stores a tangent if its primal, the last operand, is the one that memory holds.
+    Shuffle,
     Copy,   ///< Of a region's floats, and structurally of its pointers.
     Zero,   ///< Of a region's floats.
     Drain,  ///< Of a region's floats, from its source into its destination.
@@ -51,6 +53,7 @@ struct Step {
   KindTy Kind;
   bool Shared = false; ///< Other device threads may touch the same shadow.
   std::optional<Region> Bytes = std::nullopt;
+  Instruction *Contest = nullptr; ///< The atomic minimum or maximum of an Elect.
   bool OfCaller = false; ///< What is released may be floats whose shadow the caller supplied.
 };
 

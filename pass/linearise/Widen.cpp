@@ -8,6 +8,8 @@
 #include "linearise/Steps.h"
 #include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace adpass {
 
@@ -52,14 +54,18 @@ struct WideFunction {
 class Widener {
 public:
   Widener(LinearFunction &L, const DenseMap<const Function *, WideFunction> &Functions,
-          unsigned Width)
-      : L(L), Functions(Functions), Width(Width), B(L.F->getContext()) {}
+          MutableArrayRef<ValueToValueMapTy> Variables)
+      : L(L), Functions(Functions), Variables(Variables), Width(Variables.size()),
+        B(L.F->getContext()) {}
   void run();
 
 private:
   using Values = SmallVector<Value *, 4>;
 
   bool isPrimalResult(const Value &V) const;
+  Value *inLane(Value *V, unsigned Lane) {
+    return isa<Constant>(V) ? MapValue(V, Variables[Lane]) : V;
+  }
   void findWide();
   Value *step(Value *V, Step::KindTy Kind);
   Values parts(Value *V);
@@ -73,6 +79,7 @@ private:
 
   LinearFunction &L;
   const DenseMap<const Function *, WideFunction> &Functions;
+  MutableArrayRef<ValueToValueMapTy> Variables; ///< The shadow variables of each lane.
   const unsigned Width;
   IRBuilder<> B;
   SetVector<Value *> Wide;
@@ -93,6 +100,7 @@ void Widener::findWide() {
   Wide.insert_range(make_pointer_range(drop_begin(L.F->args(), L.NumPrimal)));
   for (Instruction *I : L.Added)
     if (L.Steps.contains(I) || I->mayHaveSideEffects() ||
+        any_of(I->operands(), [&](Value *V) { return inLane(V, 1) != V; }) ||
         isa<AllocaInst, InsertValueInst, ReturnInst>(I))
       Wide.insert(I);
   for (unsigned Next = 0; Next < Wide.size(); ++Next)
@@ -112,12 +120,12 @@ Widener::Values Widener::parts(Value *V) {
     return Parts.lookup(V);
   if (V->getType()->isFloatingPointTy())
     return {ConstantVector::getSplat(ElementCount::getFixed(Width), cast<Constant>(V))};
-  return Values(Width, V);
+  return lanes(V);
 }
 
 Widener::Values Widener::lanes(Value *V) {
   if (!Wide.contains(V))
-    return Values(Width, V);
+    return map_to_vector<4>(seq(Width), [&](unsigned Lane) { return inLane(V, Lane); });
   if (!V->getType()->isFloatingPointTy())
     return parts(V);
   // With a copy to themselves, the lanes' adjoints make up one vector, which is then added whole.
@@ -276,8 +284,12 @@ void widen(Program &P, MutableArrayRef<LinearFunction> Linear, unsigned Width) {
     Functions[Narrow.emplace_back(L.F)] = {declareWide(L, Width), L.NumPrimal};
     *find(P.Functions, L.F) = Functions[L.F].F;
   }
+  std::vector<ValueToValueMapTy> Variables(Width);
+  for (ValueToValueMapTy &Lane : drop_begin(Variables))
+    for (GlobalVariable *Shadow : make_second_range(P.Shadows))
+      Lane[Shadow] = createShadowVariable(*Shadow);
   for (LinearFunction &L : Linear)
-    Widener(L, Functions, Width).run();
+    Widener(L, Functions, Variables).run();
   P.Root.F = P.Functions.front();
   eraseFunctions(Narrow);
 }

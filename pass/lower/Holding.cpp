@@ -48,7 +48,7 @@ bool Holder::isServed(const Instruction &I) const {
 /// Whether \p I may read or overwrite a shadow behind a held sum's back, or let another thread.
 bool Holder::mayNotice(const Instruction &I, unsigned Depth) const {
   if (!I.mayReadOrWriteMemory() || I.isLifetimeStartOrEnd() || findMathRule(I) ||
-      isSharedAccess(I, AtomicRMWInst::FAdd) || (!Depth && isServed(I)))
+      (isSharedAccess(I, AtomicRMWInst::FAdd) && I.use_empty()) || (!Depth && isServed(I)))
     return false;
   if (const Value *Pointer = getLoadStorePointerOperand(&I))
     return I.isAtomic() || I.isVolatile() ||

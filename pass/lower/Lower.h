@@ -8,8 +8,8 @@ namespace adpass {
 /// What was generated for one request.
 struct Derivative {
   SmallVector<Function *> Functions; ///< The first is called where the request was.
-  /// It has the shared shadows of a nested request, which its plain loads and stores may touch too.
-  bool Nested = false;
+  /// Plain loads and stores may touch its shared shadows, as in forward mode or around a request.
+  bool Mixed = false;
 };
 
 /// Completes the functions of a derivative, and says whether they are valid IR. Their derivatives
@@ -21,6 +21,9 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All);
 
 /// Expands the operations that are the same for every target.
 void lowerOperations(const Derivative &D);
+
+/// Makes each kernel of \p M start with zeros in the shadows of its shared variables.
+void lowerBlockShadows(Module &M);
 
 /// Brings in what \p M needs of the runtime and of libdevice.
 void linkLibraries(Module &M);

@@ -8,6 +8,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Debug.h"
 #include "llvm/Support/KnownFPClass.h"
@@ -118,6 +119,35 @@ static Value *lowerDefer(CallInst &Call) {
   return Call.getType()->isVoidTy() ? nullptr : Constant::getNullValue(Call.getType());
 }
 
+static Value *lowerShuffle(CallInst &Call) {
+  constexpr Intrinsic::ID ByMode[] = {
+      Intrinsic::nvvm_shfl_sync_idx_i32, Intrinsic::nvvm_shfl_sync_up_i32,
+      Intrinsic::nvvm_shfl_sync_down_i32, Intrinsic::nvvm_shfl_sync_bfly_i32};
+  IRBuilder<> B(&Call);
+  const uint64_t Bits = 8 * sizeOf(Call.getType(), Call.getDataLayout());
+  Value *Given = B.CreateBitOrPointerCast(Call.getArgOperand(0), B.getIntNTy(Bits));
+  Value *Result = B.getIntN(Bits, 0);
+  for (uint64_t At = 0; At < Bits; At += 32) {
+    Value *Word = B.CreateZExtOrTrunc(B.CreateLShr(Given, At), B.getInt32Ty());
+    Word = B.CreateIntrinsic(ByMode[cast<ConstantInt>(Call.getArgOperand(4))->getZExtValue()],
+                             {Call.getOperand(1), Word, Call.getOperand(2), Call.getOperand(3)});
+    Result = B.CreateOr(B.CreateShl(B.CreateZExtOrTrunc(Word, Given->getType()), At), Result);
+  }
+  return B.CreateBitOrPointerCast(Result, Call.getType());
+}
+
+static Value *lowerUnshuffle(CallInst &Call) {
+  IRBuilder<> B(&Call);
+  Type *Ty = Call.getType()->isDoubleTy() ? B.getDoubleTy() : B.getFloatTy();
+  SmallVector<Value *> Args(Call.args());
+  Args[0] = B.CreateFPExt(Args[0], Ty);
+  Args.push_back(B.getInt32(isa<Constant>(Args[2]) && isa<Constant>(Args[3])));
+  CallInst *Sum =
+      callRuntime(B, Ty->isDoubleTy() ? "unshuffle_double" : "unshuffle_float", Args, Ty);
+  Sum->setConvergent();
+  return B.CreateFPTrunc(Sum, Call.getType());
+}
+
 static Value *lowerTape(CallInst &Call) {
   IRBuilder<> B(&Call);
   AllocaInst *Tape =
@@ -163,11 +193,13 @@ void lowerOperations(const Derivative &D) {
         continue;
       if (!deferredTo(I) && !calleeOf(*Call)->isDeclaration())
         continue;
-      Value *Lowered = isScale(I)                ? lowerScale(*Call)
-                       : isOperation(I, "own")   ? I.getOperand(0)
-                       : isOperation(I, "tape")  ? lowerTape(*Call)
-                       : isOperation(I, "close") ? lowerClose(*Call, Defers)
-                                                 : lowerDefer(*Call);
+      Value *Lowered = isScale(I)                    ? lowerScale(*Call)
+                       : isOperation(I, "own")       ? I.getOperand(0)
+                       : isOperation(I, "shuffle")   ? lowerShuffle(*Call)
+                       : isOperation(I, "unshuffle") ? lowerUnshuffle(*Call)
+                       : isOperation(I, "tape")      ? lowerTape(*Call)
+                       : isOperation(I, "close")     ? lowerClose(*Call, Defers)
+                                                     : lowerDefer(*Call);
       if (!I.use_empty())
         I.replaceAllUsesWith(Lowered);
       I.eraseFromParent();

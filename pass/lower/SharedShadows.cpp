@@ -14,6 +14,7 @@
 #include "analyse/Uniformity.h"
 #include "lower/Holding.h"
 #include "lower/Lower.h"
+#include "requests/Names.h"
 #include "support/Operations.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -23,7 +24,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
+
 #include "llvm/Transforms/Utils/Cloning.h"
 
 namespace adpass {
@@ -33,14 +34,18 @@ static constexpr unsigned MaxCallerDepth = 4;
 /// A block can have 48 KiB of shared memory without asking for more.
 static constexpr uint64_t MaxUserSharedBytes = 39 * 1024;
 
-/// Whether \p Pointer leads to a variable of this thread, in \p Root or in its one caller.
-static bool isPrivate(const Value *Pointer, const Function *Root) {
+/// Whether \p Pointer leads to a variable of this thread, in its function or in every caller.
+static bool isPrivate(const Value *Pointer, unsigned Depth = 0) {
   SmallVector<const Value *> Objects;
   getUnderlyingObjects(Pointer, Objects);
   return all_of(Objects, [&](const Value *Obj) {
-    if (const auto *Arg = dyn_cast<Argument>(Obj); Arg && Arg->getParent() == Root)
-      return isPrivate(cast<CallBase>(Root->user_back())->getArgOperand(Arg->getArgNo()), nullptr);
-    return isa<AllocaInst>(Obj);
+    const auto *Arg = dyn_cast<Argument>(origin(const_cast<Value *>(Obj)));
+    if (!Arg || Depth > MaxCallerDepth || !Arg->getParent()->isDiscardableIfUnused() ||
+        Arg->getParent()->hasAddressTaken() || isKernel(*Arg->getParent()))
+      return isa<AllocaInst>(origin(const_cast<Value *>(Obj)));
+    return all_of(Arg->getParent()->users(), [&](const User *Call) {
+      return isPrivate(cast<CallBase>(Call)->getArgOperand(Arg->getArgNo()), Depth + 1);
+    });
   });
 }
 
@@ -63,15 +68,15 @@ static bool changesIn(const Loop &L, const Value *Address) {
 static void lowerAdditions(Function &F, const Derivative &D, const Uniformity &Threads) {
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
-  Holder Registers(F, !D.Nested);
+  Holder Registers(F, !D.Mixed);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    const bool Adds = isSharedAccess(I, AtomicRMWInst::FAdd);
-    if (!Adds && !isSharedAccess(I, AtomicRMWInst::Xchg))
+    const bool Adds = isSharedAccess(I, AtomicRMWInst::FAdd) && I.use_empty();
+    if (!isSharedAccess(I) || isa<LoadInst>(I))
       continue;
     Value *Address = I.getOperand(0);
     const bool Uniform = Threads.isLikelyUniform(*Address);
     const Loop *L = LI.getLoopFor(I.getParent());
-    if (isPrivate(Address, D.Functions.front())) {
+    if (isPrivate(Address)) {
       makePlain(I);
     } else if (Adds && L && !changesIn(*L, Address) && Registers.canHold(I)) {
       Registers.hold(I, Uniform);
@@ -95,30 +100,19 @@ static bool isRequestAdd(const Instruction &I) { return isRuntimeCall(I, "shadow
 
 /// Whether every thread of a block is sure to reach the return of \p Kernel, and it has shared
 /// memory to spare.
-static bool allowsBlockSums(const Function &Kernel) {
+static bool allowsBlockSums(Function &Kernel) {
+  auto Exits = [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    const auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+    return (Call && Call->getIntrinsicID() == Intrinsic::nvvm_exit) ||
+           (Asm && Asm->getAsmString().contains("exit"));
+  };
   uint64_t Bytes = 0;
-  SetVector<const Constant *> Used;
-  Used.insert(&Kernel);
-  for (unsigned Next = 0; Next < Used.size(); ++Next) {
-    auto AddOperands = [&](const User &U) {
-      for (const Value *Operand : U.operand_values())
-        if (isa<GlobalValue, ConstantExpr, ConstantAggregate>(Operand))
-          Used.insert(cast<Constant>(Operand));
-    };
-    const Constant *C = Used[Next];
-    AddOperands(*C);
-    if (const auto *G = dyn_cast<GlobalVariable>(C);
-        G && G->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+  for (GlobalValue *Used : reachableFrom(Kernel)) {
+    if (const auto *G = dyn_cast<GlobalVariable>(Used); G && isBlockShared(*G))
       Bytes += G->isDeclaration() ? ~0U : sizeOf(G->getValueType(), G->getDataLayout());
-    if (const auto *F = dyn_cast<Function>(C))
-      for (const Instruction &I : instructions(F)) {
-        const auto *Call = dyn_cast<CallBase>(&I);
-        const auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-        if ((Call && Call->getIntrinsicID() == Intrinsic::nvvm_exit) ||
-            (Asm && Asm->getAsmString().contains("exit")))
-          return false;
-        AddOperands(I);
-      }
+    if (const auto *F = dyn_cast<Function>(Used); F && any_of(instructions(F), Exits))
+      return false;
   }
   return Bytes <= MaxUserSharedBytes;
 }
@@ -159,7 +153,7 @@ static void sumOverBlock(Function &Kernel) {
 
 /// Inlines \p F towards the kernels that call it, for as long as it has sums that could wait.
 static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Kernels) {
-  if (F.getCallingConv() == CallingConv::PTX_Kernel) {
+  if (isKernel(F)) {
     Kernels.insert(&F);
     return;
   }
@@ -183,7 +177,8 @@ static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Ke
 static void lowerAccess(Instruction &I) {
   IRBuilder<> B(&I);
   if (isSharedAccess(I, AtomicRMWInst::FAdd)) {
-    callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)});
+    I.replaceAllUsesWith(
+        callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)}, true));
     I.eraseFromParent();
   } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
     I.replaceAllUsesWith(
@@ -218,6 +213,7 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
   for (Function &F : M)
     for (Instruction &I : make_early_inc_range(instructions(F)))
       lowerAccess(I);
+  lowerBlockShadows(M);
 }
 
 } // namespace adpass

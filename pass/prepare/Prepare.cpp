@@ -139,8 +139,7 @@ bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, 
     CallBase *Call = Calls.pop_back_val();
     Function *Callee = calleeOf(*Call);
     InlineFunctionInfo Info;
-    if (!Visited.contains(Callee) || Recursive.contains(Callee) || !(Inline || &F == &Root) ||
-        !Wanted(*Callee) ||
+    if (!Visited.contains(Callee) || Recursive.contains(Callee) || !Wanted(*Callee) ||
         Callee->getFnAttribute("target-features") != F.getFnAttribute("target-features") ||
         !isInlineViable(*Callee).isSuccess() ||
         !InlineFunction(*Call, Info, true, nullptr, false).isSuccess())
@@ -150,6 +149,12 @@ bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, 
       append_range(Calls, Info.InlinedCallSites);
   }
   return Changed;
+}
+
+/// Whether a later stage must see \p I together with the start and the end of the request.
+static bool belongsInRoot(const Instruction &I) {
+  const LibraryCall *Known = findLibraryCall(I);
+  return Known && Known->Does == Role::Barrier;
 }
 
 /// One round of inlining. Returns whether it exposed calls to functions that have no clone yet.
@@ -179,10 +184,18 @@ bool Flattener::flatten() {
       Flat[F] = Expanded;
   }
   const bool All = Flattened <= MaxGrowth * Total + Allowance;
-  auto IsInlined = [&](Function &F) { return All || Sites.lookup(&F) == 1; };
+  SmallPtrSet<Function *, 8> Required;
+  for (Function *F : BottomUp)
+    if (any_of(instructions(F), belongsInRoot) || any_of(definedCalls(*F), [&](CallBase *Call) {
+          return Required.contains(calleeOf(*Call));
+        }))
+      Required.insert(F);
+  auto IsInlined = [&](Function &F) {
+    return Required.contains(&F) || (Inline && (All || Sites.lookup(&F) == 1));
+  };
   for (Function *F : BottomUp)
     if (F == &Root || Recursive.contains(F) || !IsInlined(*F))
-      if (inlineCalls(*F, IsInlined, Inline))
+      if (inlineCalls(*F, IsInlined, true))
         simplify(*F);
 
   const size_t Known = Owned.size();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "requests/Request.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace adpass {
 
@@ -13,6 +14,8 @@ namespace adpass {
 struct Program {
   Entry Root;
   SmallVector<Function *> Functions; ///< The root is the first.
+  /// The shadow of each variable that has been given one.
+  MapVector<const Value *, GlobalVariable *> Shadows = {};
 };
 
 /// Each function is given to \p ServeRequests before it is copied.

@@ -4,14 +4,17 @@
 #include "prepare/Simplify.h"
 
 #include "prepare/CudaCalls.h"
+#include "prepare/Device.h"
 #include "prepare/Loops.h"
 #include "prepare/Maths.h"
+#include "ptx/Raise.h"
 #include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 namespace adpass {
@@ -67,6 +70,7 @@ static void splitScale(Instruction &Scale) {
 }
 
 void simplify(Function &F) {
+  raisePtx(F);
   normaliseCudaCalls(F);
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()); Invoke && cannotThrow(*Invoke))
@@ -89,17 +93,31 @@ void simplify(Function &F) {
 }
 
 void finishSimplifying(Function &F) {
+  raiseAtomicLoops(F);
   runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
   if (isDevice(*F.getParent()))
     markShortLoops(F);
   // Unrolling a short loop lets the small arrays that it indexes become values.
   runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
                "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),adce");
-  for (Instruction &I : make_early_inc_range(instructions(F)))
+  raiseShuffles(F);
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (isOperation(I, "hidden")) {
       I.replaceAllUsesWith(I.getOperand(0));
       I.eraseFromParent();
+    } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
+      // __ldg names the space of its operand, which need not be that of the operand's shadow.
+      if (auto *Cast = dyn_cast<AddrSpaceCastInst>(I.getOperand(0));
+          Cast && !Cast->getSrcAddressSpace())
+        Load->setOperand(0, Cast->getOperand(0));
     }
+  }
+  // Addresses within a device's variables are computed like any others, so they get shadows too.
+  SmallVector<Constant *> Variables;
+  for (GlobalVariable &G : F.getParent()->globals())
+    if (isDevice(*F.getParent()) && G.getAddressSpace())
+      Variables.push_back(&G);
+  convertUsersOfConstantsToInstructions(Variables, &F, false);
 }
 
 } // namespace adpass

@@ -22,7 +22,7 @@ static void visitUsersFirst(Function &F, DenseSet<Function *> &Seen,
   for (Value *User : Users)
     if (User)
       visitUsersFirst(*cast<Function>(User), Seen, Serve);
-  if (F.isDefTriviallyDead() && F.getCallingConv() != CallingConv::PTX_Kernel) {
+  if (F.isDefTriviallyDead() && !isKernel(F)) {
     Seen.erase(&F);
     F.eraseFromParent();
   } else {

@@ -72,6 +72,8 @@ struct EntryParameter {
 struct Entry {
   Function *F;
   SmallVector<EntryParameter> Params;
+  /// It is a kernel that has run before. What it takes atomic minima or maxima in has the winners.
+  bool IsReplay = false;
 };
 
 bool hasRequests(const Module &M);

@@ -45,9 +45,11 @@ static const LibraryCall Table[] = {
     {"clock_gettime", Role::Inactive, "-w"},
 
     // Device code.
+    {"adpass.op.shuffle:* adpass.op.unshuffle:*", Role::Shuffle},
     {"llvm.nvvm.barrier.cta.sync.* llvm.nvvm.barrier.cta.red.* llvm.nvvm.bar.warp.sync",
      Role::Barrier},
-    {"llvm.nvvm.barrier.* llvm.nvvm.membar.* llvm.nvvm.fence.*", Role::Fence},
+    {"llvm.nvvm.barrier.* llvm.nvvm.membar.* llvm.nvvm.fence.* __adpass_barrier_*", Role::Fence},
+    {"llvm.nvvm.isspacep.*", Role::Inactive},
 
     // What a derivative itself calls.
     {"adpass.op.tape:* adpass.op.close:* __adpass_tape_mark __adpass_tape_rewind", Role::Tape},

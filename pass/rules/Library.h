@@ -15,6 +15,7 @@ enum class Role {
   Fill,       ///< Sets rows of bytes to one value.
   Drain,      ///< Adds the floats of some rows to others, and clears them: a copy's transpose.
   Tape,       ///< Opens, rewinds or closes a tape.
+  Shuffle,    ///< Returns what other lanes of the warp give as its first argument.
   Barrier,    ///< Orders the memory accesses of device threads.
   Fence,      ///< The same, in a way that has no known transpose.
   HostWait,   ///< The host waits for the device.

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -71,6 +72,11 @@ StringRef taggedType(const MDNode *Tag) {
 bool hasIntegerTag(const Instruction &I) {
   return is_contained({"bool", "_Bool", "short", "int", "long", "long long"},
                       taggedType(I.getMetadata(LLVMContext::MD_tbaa)));
+}
+
+bool isExtremum(const Instruction &I) {
+  const auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
+  return Atomic && is_contained({AtomicRMWInst::FMax, AtomicRMWInst::FMin}, Atomic->getOperation());
 }
 
 Function *calleeOf(const CallBase &Call) {
@@ -148,6 +154,26 @@ CallBase *createCallLike(CallBase &Old, Function *Callee, ArrayRef<Value *> Args
   if (auto *Invoke = dyn_cast<InvokeInst>(&Old))
     return B.CreateInvoke(Callee, Invoke->getNormalDest(), Invoke->getUnwindDest(), Args);
   return B.CreateCall(Callee, Args);
+}
+
+SetVector<GlobalValue *> reachableFrom(Function &F) {
+  SetVector<Constant *> Seen;
+  SetVector<GlobalValue *> Globals;
+  auto AddOperands = [&](User &U) {
+    for (Value *Operand : U.operand_values())
+      if (isa_and_nonnull<GlobalValue, ConstantExpr, ConstantAggregate>(Operand))
+        Seen.insert(cast<Constant>(Operand));
+  };
+  Seen.insert(&F);
+  for (unsigned Next = 0; Next < Seen.size(); ++Next) {
+    Constant *C = Seen[Next];
+    AddOperands(*C);
+    if (auto *G = dyn_cast<GlobalValue>(C))
+      Globals.insert(G);
+    if (auto *Callee = dyn_cast<Function>(C))
+      for_each(instructions(Callee), AddOperands);
+  }
+  return Globals;
 }
 
 void eraseFunctions(ArrayRef<Function *> Functions) {

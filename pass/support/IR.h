@@ -1,9 +1,11 @@
 // Small IR utilities that several stages share.
 #pragma once
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 namespace adpass {
 using namespace llvm;
@@ -11,6 +13,11 @@ using namespace llvm;
 using BlockSet = SmallPtrSet<const BasicBlock *, 32>;
 
 inline bool isDevice(const Module &M) { return M.getTargetTriple().isNVPTX(); }
+
+inline bool isKernel(const Function &F) { return F.getCallingConv() == CallingConv::PTX_Kernel; }
+inline bool isBlockShared(const GlobalVariable &G) {
+  return isDevice(*G.getParent()) && G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+}
 
 /// A scalar within a value or within memory.
 struct Leaf {
@@ -36,6 +43,9 @@ bool hasIntegerTag(const Instruction &I);
 
 /// The source's name for the scalar type in the alias information \p Tag, or "".
 StringRef taggedType(const MDNode *Tag);
+
+/// Whether \p I is an atomic minimum or maximum of floats.
+bool isExtremum(const Instruction &I);
 
 /// The function that \p Call names, even where its prototype differs from the call's.
 Function *calleeOf(const CallBase &Call);
@@ -66,6 +76,9 @@ Function *createFunctionLike(Function &Model, FunctionType *Ty, const Twine &Nam
 
 /// Inserts a call or an invoke, whichever \p Old is, before it. The caller erases \p Old.
 CallBase *createCallLike(CallBase &Old, Function *Callee, ArrayRef<Value *> Args);
+
+/// The functions and variables that \p F refers to, directly or not, and itself.
+SetVector<GlobalValue *> reachableFrom(Function &F);
 
 /// Erases functions that only refer to each other.
 void eraseFunctions(ArrayRef<Function *> Functions);

@@ -68,6 +68,20 @@ CallInst *createScaleLike(IRBuilderBase &B, const Instruction &Model, Value *Tan
                     {Tangent, Model.getOperand(1)});
 }
 
+CallInst *createShuffle(IRBuilderBase &B, StringRef Name, ArrayRef<Value *> Args) {
+  CallInst *Call = call(B, instanceName(Name, Args[0]->getType()), Args[0]->getType(), Args);
+  calleeOf(*Call)->setOnlyAccessesInaccessibleMemory();
+  calleeOf(*Call)->setConvergent();
+  return Call;
+}
+
+CallInst *createShuffleLike(IRBuilderBase &B, const Instruction &Model, Value *V, bool Transposed) {
+  SmallVector<Value *> Args(cast<CallInst>(Model).args());
+  Args[0] = V;
+  return createShuffle(B, isOperation(Model, "shuffle") != Transposed ? "shuffle" : "unshuffle",
+                       Args);
+}
+
 CallInst *createTape(IRBuilderBase &B) {
   CallInst *Tape = call(B, instanceName("tape", B.getPtrTy()), B.getPtrTy(), {});
   Tape->setOnlyAccessesInaccessibleMemory();
@@ -139,6 +153,24 @@ void makePlain(Instruction &Access) {
   Atomic->replaceAllUsesWith(Old);
   Atomic->eraseFromParent();
 }
+
+GlobalVariable *createShadowVariable(GlobalVariable &G) {
+  Type *Ty = G.getValueType();
+  auto *Shadow = new GlobalVariable(
+      *G.getParent(), Ty, false, GlobalValue::InternalLinkage,
+      isBlockShared(G) ? UndefValue::get(Ty) : Constant::getNullValue(Ty), "adpass_shadow", nullptr,
+      GlobalValue::NotThreadLocal, G.getAddressSpace());
+  // The shadow of dynamic shared memory has no size either.
+  if (isBlockShared(G) && G.isDeclaration()) {
+    Shadow->setInitializer(nullptr);
+    Shadow->setLinkage(GlobalValue::ExternalLinkage);
+  }
+  Shadow->setAlignment(std::max(G.getAlign().valueOrOne(), Align(4)));
+  Shadow->setMetadata("adpass.shadow", MDNode::get(G.getContext(), {}));
+  return Shadow;
+}
+
+bool isShadowVariable(const GlobalVariable &G) { return G.hasMetadata("adpass.shadow"); }
 
 void markRepeatable(Instruction &I) {
   I.setMetadata("adpass.repeatable", MDNode::get(I.getContext(), {}));

@@ -3,6 +3,8 @@
 //   scale(t, p)         t * p, but zero where t is zero, even if p is infinite or NaN
 //   product(t, p)       the same where either is zero; it is the derivative of scale by p
 //   own(p)              p, a pointer to constant memory, as its own shadow
+//   shuffle(v, ...)     a warp shuffle of any scalar, with PTX's mask, lane and clamp, and its mode
+//   unshuffle(v, ...)   its transpose: the sum of v over the lanes that read this one
 //   tape()              opens a request's tape
 //   close(tape)         makes the calls that were deferred, and frees the tape
 //   __adpass_NAME(...)  a function of the runtime, linked on demand
@@ -23,6 +25,10 @@ namespace adpass {
 Value *createSum(IRBuilderBase &B, Value *X, Value *Y);
 /// Repeats the scale or product \p Model on another tangent, which may be a vector.
 CallInst *createScaleLike(IRBuilderBase &B, const Instruction &Model, Value *Tangent);
+/// Repeats the shuffle or unshuffle \p Model, or else its transpose, on another value.
+CallInst *createShuffleLike(IRBuilderBase &B, const Instruction &Model, Value *V,
+                            bool Transposed = false);
+CallInst *createShuffle(IRBuilderBase &B, StringRef Name, ArrayRef<Value *> Args);
 CallInst *createTape(IRBuilderBase &B);
 CallInst *createClose(IRBuilderBase &B, Value *Tape);
 /// Takes room for \p Count items of \p Size bytes from \p Tape.
@@ -63,6 +69,10 @@ bool isSharedAccess(const Instruction &I);
 bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op);
 /// Replaces such an access with plain ones, for a shadow that has turned out to be private.
 void makePlain(Instruction &Access);
+
+/// A new variable of zeros to be the shadow of \p G. One in shared memory is cleared by Lower.
+GlobalVariable *createShadowVariable(GlobalVariable &G);
+bool isShadowVariable(const GlobalVariable &G);
 
 /// Marks a read or a call as giving the same result if the reverse sweep repeats it.
 void markRepeatable(Instruction &I);

@@ -96,6 +96,8 @@ void Adjoints::transposeValue(Instruction &I, const Step &S, Value *Adjoint) {
                                 I.getOperand(1));
     return;
   }
+  case Step::Shuffle:
+    return add(First, createShuffleLike(B, I, Adjoint, true));
   case Step::Load:
     access(I, S, Adjoint);
     return;
@@ -127,7 +129,7 @@ void Adjoints::transposeCall(CallBase &Call) {
 void Adjoints::transposeWait(CallBase &Call) {
   const LibraryCall &Known = *findLibraryCall(Call);
   if (Known.Does == Role::Barrier)
-    B.Insert(Call.clone());
+    Threads.transpose(B, Call);
   else if (Known.blocksHost())
     callRuntime(B, "cuda_settle", Out.ReverseTape);
   else
@@ -140,7 +142,19 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
   case Step::Store:
     return add(I.getOperand(0), access(I, S, nullptr));
   case Step::Accumulate:
-    return add(I.getOperand(1), access(I, S, nullptr));
+    add(I.getOperand(1), access(I, S, nullptr));
+    if (Value *Adjoint = take(&I))
+      B.Insert(I.clone())->setOperand(1, Adjoint);
+    return;
+  case Step::Elect: {
+    Type *Ty = I.getOperand(1)->getType();
+    Value *Won = B.CreateFCmpOEQ(B.CreateLoad(Ty, I.getOperand(2)), I.getOperand(3));
+    Value *Nothing = createLocal(B, Ty), *Zero = ConstantFP::getZero(Ty);
+    B.CreateStore(Zero, Nothing);
+    return add(I.getOperand(1),
+               B.CreateAtomicRMW(AtomicRMWInst::Xchg, B.CreateSelect(Won, I.getOperand(0), Nothing),
+                                 Zero, {}, AtomicOrdering::Monotonic, shadowScope(I.getContext())));
+  }
   case Step::Exchange: {
     Value *Adjoint = take(&I);
     Instruction *Back = B.Insert(I.clone());

@@ -1,7 +1,7 @@
 // The transpose of each linear step.
 #pragma once
 
-#include "transpose/Sweeps.h"
+#include "transpose/Barriers.h"
 
 namespace adpass {
 
@@ -15,8 +15,9 @@ struct ForwardCall {
 class Adjoints {
 public:
   Adjoints(const LinearFunction &Linear, const Sweeps &Out,
-           const DenseMap<Instruction *, ForwardCall> &Calls, IRBuilderBase &B)
-      : Linear(Linear), Out(Out), Calls(Calls), B(B) {}
+           const DenseMap<Instruction *, ForwardCall> &Calls, const Barriers &Threads,
+           IRBuilderBase &B)
+      : Linear(Linear), Out(Out), Calls(Calls), Threads(Threads), B(B) {}
 
   /// Emits the transposes of the steps of \p BB, last first, apart from its phis.
   void transposeBlock(BasicBlock &BB);
@@ -39,6 +40,7 @@ private:
   const LinearFunction &Linear;
   const Sweeps &Out;
   const DenseMap<Instruction *, ForwardCall> &Calls;
+  const Barriers &Threads;
   IRBuilderBase &B;
   /// Additions within the current block stay in SSA values; the rest go through variables.
   MapVector<Value *, Value *> Pending;

@@ -14,9 +14,9 @@ namespace {
 class Mirror : Analyses {
 public:
   Mirror(const LinearFunction &Linear, Sweeps &Out,
-         const DenseMap<Instruction *, ForwardCall> &Calls)
+         const DenseMap<Instruction *, ForwardCall> &Calls, const Barriers &Threads)
       : Analyses(*Out.Forward), Linear(Linear), Out(Out), F(*Out.Forward), B(F.getContext()),
-        Adj(Linear, Out, Calls, B), Returning(returningBlocks(F)) {}
+        Adj(Linear, Out, Calls, Threads, B), Returning(returningBlocks(F)) {}
 
   BasicBlock *run(function_ref<void(IRBuilderBase &, Adjoints &)> Finish);
 
@@ -207,9 +207,9 @@ BasicBlock *Mirror::run(function_ref<void(IRBuilderBase &, Adjoints &)> Finish) 
 }
 
 BasicBlock *mirror(const LinearFunction &Linear, Sweeps &Out,
-                   const DenseMap<Instruction *, ForwardCall> &Calls,
+                   const DenseMap<Instruction *, ForwardCall> &Calls, const Barriers &Threads,
                    function_ref<void(IRBuilderBase &, Adjoints &)> Finish) {
-  return Mirror(Linear, Out, Calls).run(Finish);
+  return Mirror(Linear, Out, Calls, Threads).run(Finish);
 }
 
 } // namespace adpass

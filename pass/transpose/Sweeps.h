@@ -10,6 +10,7 @@
 // loop that it is undoing. That is not valid IR until storage has been planned.
 #pragma once
 
+#include "analyse/Overwrites.h"
 #include "linearise/Steps.h"
 
 namespace adpass {
@@ -40,9 +41,9 @@ struct Sweeps {
   Argument *frameIn() const { return Reverse->getArg(1); }
 };
 
-/// Replaces the linear functions of \p P with their sweeps, the root's first. The \p Postponed
+/// Replaces the linear functions of \p P with their sweeps, the root's first. The postponed
 /// stores move to the end of the root.
 std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear,
-                              ArrayRef<Instruction *> Postponed, Diagnostics &Diags);
+                              const Overwrites &Order, Diagnostics &Diags);
 
 } // namespace adpass

@@ -9,7 +9,8 @@
 namespace adpass {
 
 /// Refuses the steps that forward mode can run but that have no transpose.
-static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
+static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &Order,
+                       Diagnostics &Diags) {
   const BlockSet Returning = returningBlocks(*L.F);
   for (const auto &[I, S] : L.orderedSteps()) {
     auto *Invoke = dyn_cast<InvokeInst>(I);
@@ -19,6 +20,12 @@ static void checkSteps(const LinearFunction &L, Diagnostics &Diags) {
     if (S.Kind == Step::Order && findLibraryCall(*I)->Does == Role::Fence)
       Diags.error(*I, "reverse mode can't undo this way of synchronising threads; use "
                       "__syncthreads or __syncwarp");
+    if (S.Kind == Step::Order && findLibraryCall(*I)->Does == Role::Barrier && !IsRoot)
+      Diags.error(*I, "reverse mode can't undo a barrier in a recursive function; use a loop");
+    if (S.Contest && !Order.Final.contains(S.Contest))
+      Diags.error(*I, "reverse mode can't tell which thread wins this minimum or maximum; take it "
+                      "in a __shared__ variable that isn't written again, or differentiate the "
+                      "launch from the host");
     if (S.Kind == Step::Opaque && isDevice(*I->getModule()) && Returning.contains(I->getParent()))
       Diags.error(*I,
                   "reverse mode can't see whether this call synchronises threads; call a function "
@@ -208,23 +215,27 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
 void Transposer::run() {
   const auto Steps = L.orderedSteps();
   ReturnInst *Return = returnOf(*L.F);
-  BasicBlock *First = mirror(L, Out, Calls, [&](IRBuilderBase &End, Adjoints &Adj) {
+  const Barriers Threads(L);
+  BranchInst *Turn = nullptr;
+  BasicBlock *First = mirror(L, Out, Calls, Threads, [&](IRBuilderBase &End, Adjoints &Adj) {
     Out.isRoot() ? finishRoot(End) : returnAdjoints(End, Adj);
   });
   if (!Out.isRoot()) {
     B.SetInsertPoint(Out.ReverseBlocks.emplace_back(&Out.Reverse->getEntryBlock()));
     First ? static_cast<Instruction *>(B.CreateBr(First)) : B.CreateUnreachable();
   } else if (First) {
-    ReplaceInstWithInst(Return, BranchInst::Create(First));
+    ReplaceInstWithInst(Return, Turn = BranchInst::Create(First));
   }
   for (const auto &[I, S] : Steps)
     removeStep(*I, S);
+  if (Turn)
+    Threads.finish(*Turn, Out);
 }
 
 std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear,
-                              ArrayRef<Instruction *> Postponed, Diagnostics &Diags) {
+                              const Overwrites &Order, Diagnostics &Diags) {
   for (const LinearFunction &L : Linear)
-    checkSteps(L, Diags);
+    checkSteps(L, &L == Linear.begin(), Order, Diags);
   std::vector<Sweeps> All;
   if (Diags.failed())
     return All;
@@ -247,7 +258,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
         T.callForwardSweep(cast<CallBase>(*I), All[Callee], Linear[Callee].NumPrimal);
       }
     if (Out.isRoot() && returnOf(*L.F))
-      for (Instruction *Store : Postponed)
+      for (Instruction *Store : Order.Postponed)
         T.postpone(*Store);
     T.run();
   }

@@ -12,8 +12,8 @@
 ADPASS_API [[noreturn]] void __adpass_fail(const char *Message);
 
 #ifdef __NVPTX__
-ADPASS_API void __adpass_shadow_add_float(float *Address, float Amount);
-ADPASS_API void __adpass_shadow_add_double(double *Address, double Amount);
+ADPASS_API float __adpass_shadow_add_float(float *Address, float Amount);
+ADPASS_API double __adpass_shadow_add_double(double *Address, double Amount);
 #endif
 
 namespace adpass::runtime {

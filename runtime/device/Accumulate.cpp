@@ -3,13 +3,11 @@
 // Any of these may run under divergence, so they work among whichever lanes arrive together. A null
 // address means that a lane has nothing to add.
 
-#include "common/Platform.h"
+#include "device/Threads.h"
 
-#define ALWAYS_INLINE __attribute__((always_inline)) inline
+using namespace adpass::runtime;
 
 namespace {
-
-constexpr unsigned WholeWarp = ~0U, LastLane = 31;
 
 template <class T> using InGlobal = __attribute__((address_space(1))) T;
 
@@ -19,50 +17,18 @@ template <class T> struct Owed {
   T Sum;
 };
 
-ALWAYS_INLINE unsigned lane() { return __nvvm_read_ptx_sreg_laneid(); }
-
-/// Moves a value of one or two words between lanes.
-template <class T, class Shuffle> ALWAYS_INLINE T shuffle(T Value, Shuffle Move) {
-  int Words[sizeof(T) / 4];
-  __builtin_memcpy(Words, &Value, sizeof(T));
-#pragma unroll
-  for (int &Word : Words)
-    Word = Move(Word);
-  __builtin_memcpy(&Value, Words, sizeof(T));
-  return Value;
-}
-
-template <class T> ALWAYS_INLINE T fromLane(unsigned Lanes, T Value, int Lane) {
-  return shuffle(Value,
-                 [=](int Word) { return __nvvm_shfl_sync_idx_i32(Lanes, Word, Lane, LastLane); });
-}
-
-template <class T> ALWAYS_INLINE T sumOver(unsigned Lanes, T Value) {
-  if (Lanes == WholeWarp) {
-#pragma unroll
-    for (int Bit = 16; Bit; Bit /= 2)
-      Value += shuffle(Value, [=](int Word) {
-        return __nvvm_shfl_sync_bfly_i32(WholeWarp, Word, Bit, LastLane);
-      });
-    return Value;
-  }
-  T Sum = 0;
-#pragma nounroll
-  for (unsigned Rest = Lanes; Rest; Rest &= Rest - 1)
-    Sum += fromLane(Lanes, Value, __builtin_ctz(Rest));
-  return Sum;
-}
-
 /// An atomic on local memory is illegal, and not needed.
-template <class T> ALWAYS_INLINE void add(T *Address, T Amount) {
-  if (__builtin_expect(__nvvm_isspacep_local(Address), false))
-    *Address += Amount;
-  else if (__builtin_expect(__nvvm_isspacep_shared(Address), false))
-    __scoped_atomic_fetch_add((__attribute__((address_space(3))) T *)Address, Amount,
-                              __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
-  else
-    __scoped_atomic_fetch_add((InGlobal<T> *)Address, Amount, __ATOMIC_RELAXED,
-                              __MEMORY_SCOPE_DEVICE);
+template <class T> ALWAYS_INLINE T add(T *Address, T Amount) {
+  if (__builtin_expect(__nvvm_isspacep_local(Address), false)) {
+    const T Old = *Address;
+    *Address = Old + Amount;
+    return Old;
+  }
+  if (__builtin_expect(__nvvm_isspacep_shared(Address), false))
+    return __scoped_atomic_fetch_add((__attribute__((address_space(3))) T *)Address, Amount,
+                                     __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+  return __scoped_atomic_fetch_add((InGlobal<T> *)Address, Amount, __ATOMIC_RELAXED,
+                                   __MEMORY_SCOPE_DEVICE);
 }
 
 /// Threads may all write the same value to one place, as when an index is clamped. Only one of them
@@ -113,9 +79,9 @@ template <class T> ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, T Amount, 
       return;
     // A variable of the thread is read without asking what is held.
     if (__nvvm_isspacep_local(Address))
-      return add(Address, Amount);
+      return void(add(Address, Amount));
     if (Held->Address)
-      Uniform ? evictUniform(Held->Address, Held->Sum) : add(Held->Address, Held->Sum);
+      Uniform ? evictUniform(Held->Address, Held->Sum) : void(add(Held->Address, Held->Sum));
     *Held = {Address, 0};
   }
   Held->Sum += Amount;
@@ -132,17 +98,6 @@ template <class T> ALWAYS_INLINE T claim(Owed<T> *Held, T *Address) {
   if (Held->Address == Address)
     *Held = {};
   return Sum;
-}
-
-ALWAYS_INLINE unsigned threadsInBlock() {
-  return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() *
-         __nvvm_read_ptx_sreg_ntid_z();
-}
-
-ALWAYS_INLINE unsigned threadInBlock() {
-  const unsigned Row =
-      __nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
-  return Row * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x();
 }
 
 /// Each warp has a slot of its own, since floating-point atomics on shared memory are retry loops.
@@ -178,31 +133,9 @@ template <class T> ALWAYS_INLINE void blockFlush(const Owed<T> *Slots, unsigned 
 
 } // namespace
 
-ADPASS_INLINE void __adpass_block_begin(uint64_t *Block, unsigned Bytes) {
-  for (unsigned Word = threadInBlock(); Word < Bytes / 8; Word += threadsInBlock())
-    Block[Word] = 0;
-  __syncthreads();
-}
-
-/// Counts the calling lanes as finished. Returns them if they are the block's last, or else zero.
-ADPASS_INLINE unsigned __adpass_block_arrive(unsigned *Finished) {
-  const unsigned Lanes = __nvvm_activemask();
-  // The back end drops the ordering of an atomic addition, so the fences are spelled out.
-  __nvvm_membar_cta();
-  __nvvm_bar_warp_sync(Lanes);
-  const bool IsLast =
-      lane() == static_cast<unsigned>(__builtin_ctz(Lanes)) &&
-      __scoped_atomic_add_fetch(Finished, __builtin_popcount(Lanes), __ATOMIC_RELAXED,
-                                __MEMORY_SCOPE_WRKGRP) == threadsInBlock();
-  if (!__nvvm_vote_any_sync(Lanes, IsLast))
-    return 0;
-  __nvvm_membar_cta();
-  return Lanes;
-}
-
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define DEFINE_FOR(T)                                                                              \
-  ADPASS_INLINE void __adpass_shadow_add_##T(T *Address, T Amount) { add(Address, Amount); }       \
+  ADPASS_INLINE T __adpass_shadow_add_##T(T *Address, T Amount) { return add(Address, Amount); }   \
   ADPASS_INLINE T __adpass_shadow_take_##T(T *Address, T New) { return take(Address, New); }       \
   ADPASS_INLINE void __adpass_shadow_warp_add_##T(T *Address, T Amount) {                          \
     warpAdd(Address, Amount);                                                                      \

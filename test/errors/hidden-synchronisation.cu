@@ -17,7 +17,7 @@ __device__ void through_pointer(const double *x, double *y, int i) {
 __device__ void in_assembly(const double *x, double *y, int i) {
   y[i] = x[i] * x[i];
   // CHECK-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}can't undo this way of synchronising threads
-  asm volatile("bar.sync 0;" ::: "memory");
+  asm volatile("bar.arrive 1, 64;");
   y[64 + i] = y[63 - i] * x[i];
 }
 

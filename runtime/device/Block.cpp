@@ -1,0 +1,61 @@
+// What a block does as a whole: at its start, at the turn between two sweeps, and at its end.
+
+#include "device/Threads.h"
+
+using namespace adpass::runtime;
+
+/// The threads of a block share out the clearing of \p Bytes, which start on a word.
+ADPASS_INLINE void __adpass_block_clear(char *Memory, unsigned Bytes) {
+  for (unsigned Word = threadInBlock(); Word < Bytes / 4; Word += threadsInBlock())
+    reinterpret_cast<uint32_t *>(Memory)[Word] = 0;
+  for (unsigned At = Bytes & ~3U; At < Bytes && !threadInBlock(); ++At)
+    Memory[At] = 0;
+}
+
+ADPASS_INLINE void __adpass_block_begin(char *Memory, unsigned Bytes) {
+  __adpass_block_clear(Memory, Bytes);
+  __syncthreads();
+}
+
+/// Counts the calling lanes as finished. Returns them if they are the block's last, or else zero.
+ADPASS_INLINE unsigned __adpass_block_arrive(unsigned *Finished) {
+  const unsigned Lanes = __nvvm_activemask();
+  // The back end drops the ordering of an atomic addition, so the fences are spelled out.
+  __nvvm_membar_cta();
+  __nvvm_bar_warp_sync(Lanes);
+  const bool IsLast =
+      lane() == static_cast<unsigned>(__builtin_ctz(Lanes)) &&
+      __scoped_atomic_add_fetch(Finished, __builtin_popcount(Lanes), __ATOMIC_RELAXED,
+                                __MEMORY_SCOPE_WRKGRP) == threadsInBlock();
+  if (!__nvvm_vote_any_sync(Lanes, IsLast))
+    return 0;
+  __nvvm_membar_cta();
+  return Lanes;
+}
+
+/// Gives the block \p Bytes of zeros from the heap, and their address in \p Shared.
+ADPASS_INLINE void __adpass_block_take(char **Shared, unsigned Bytes) {
+  if (!threadInBlock() && !(*Shared = static_cast<char *>(__builtin_malloc(Bytes + 1))))
+    __adpass_fail("out of device heap for the shadow of shared memory; raise "
+                  "cudaLimitMallocHeapSize");
+  __syncthreads();
+  __adpass_block_clear(*Shared, Bytes);
+}
+
+ADPASS_INLINE void __adpass_block_give_back(char **Shared, unsigned Last) {
+  if (Last && lane() == static_cast<unsigned>(__builtin_ctz(Last)))
+    __builtin_free(*Shared);
+}
+
+/// Unlike __syncthreads_or, this lets the lanes of a warp come from different places.
+bool anyAtBarrier(unsigned Barrier, bool Vote) asm("llvm.nvvm.barrier.cta.red.or.all");
+
+/// Threads that are still in the forward sweep vote for going on at each barrier. The calling one
+/// waits until none does, and then until they have undone the barriers that it sat out.
+ADPASS_INLINE void __adpass_barrier_turn(int HasPassedOne) {
+  unsigned Missed = 0;
+  while (HasPassedOne && anyAtBarrier(0, false))
+    ++Missed;
+  while (Missed--)
+    __nvvm_barrier_sync(0);
+}
