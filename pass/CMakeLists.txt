@@ -8,7 +8,7 @@ set_target_properties(ADPassPtx PROPERTIES
 add_library(ADPass MODULE
   Plugin.cpp
   support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
-  rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/Term.cpp
+  rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/MathNames.cpp rules/Term.cpp
   rules/Moves.cpp
   ptx/Raise.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp

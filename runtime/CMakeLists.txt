@@ -1,7 +1,7 @@
 # The runtime is compiled to bitcode, once for the host and once for NVPTX, and embedded in the
 # plugin. Clang alone does that: no CUDA toolkit is needed.
 
-set(common common/Checkpoint.cpp common/Copy.cpp common/Digamma.cpp common/Shadow.cpp
+set(common common/Checkpoint.cpp common/Copy.cpp common/Shadow.cpp common/Special.cpp
            common/Tape.cpp)
 set(flags -std=c++17 -O2 -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize -fno-unroll-loops
           -fno-slp-vectorize -Wall -Wextra "-I${CMAKE_CURRENT_SOURCE_DIR}")

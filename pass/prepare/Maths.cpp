@@ -2,24 +2,29 @@
 
 #include "rules/Library.h"
 #include "rules/Math.h"
+#include "rules/MathNames.h"
 
 namespace adpass {
 
-/// Replaces sincos, in any of its forms, with a sine and a cosine.
-static bool splitSinCos(CallInst &Call) {
-  StringRef Name = calleeOf(Call) ? mathName(*calleeOf(Call)) : "";
-  if (!Name.consume_front("sincos") || Call.arg_empty() ||
-      !Call.getArgOperand(0)->getType()->isFloatingPointTy())
+/// Marks a call that has been rewritten here, and says whether this is the first time.
+static bool claim(CallInst &Call) {
+  constexpr StringLiteral Mark = "adpass.rewritten";
+  if (Call.hasFnAttr(Mark))
     return false;
-  const StringRef Pi = Name.consume_front("pi") ? "pi" : "";
-  const bool Returned = Call.getType()->isStructTy();
-  if (!is_contained({"", "f", "l"}, Name) || Call.arg_size() != (Returned ? 1 : 3))
+  Call.addFnAttr(Attribute::get(Call.getContext(), Mark));
+  return true;
+}
+
+/// Replaces sincos, in any of its forms, with a sine and a cosine.
+static bool splitSinCos(CallInst &Call, const MathName &Name) {
+  const bool HalfTurns = Name.is("sincospi&"), Returned = Call.getType()->isStructTy();
+  if ((!HalfTurns && !Name.is("sincos&")) || Call.arg_size() != (Returned ? 1 : 3))
     return false;
   IRBuilder<> B(&Call);
   Value *X = Call.getArgOperand(0), *Pair = Returned ? PoisonValue::get(Call.getType()) : nullptr;
-  const StringRef Fast = calleeOf(Call)->getName().contains("_fast_") ? "fast_" : "";
   for (const unsigned I : {0, 1}) {
-    Value *Part = call((Fast + (I ? "cos" : "sin") + Pi).str(), Term(B, X)).as(X->getType());
+    const std::string Function = std::string(I ? "cos" : "sin") + (HalfTurns ? "pi" : "");
+    Value *Part = call(Function, Term(B, X, Name.Fast)).as(X->getType());
     if (Returned)
       Pair = B.CreateInsertValue(Pair, Part, I);
     else
@@ -31,24 +36,46 @@ static bool splitSinCos(CallInst &Call) {
   return true;
 }
 
-/// Makes a maths call a function of its arguments. modf, frexp and remquo write their second result
-/// to a temporary, from where an ordinary store takes it on.
-static void purify(CallInst &Call) {
+/// Scales in two steps where the partial 2^n of ldexp(x, n) may be out of range, though its product
+/// with a tangent isn't. The excess goes first, so a result that is subnormal is still rounded
+/// once.
+///
+///   ldexp(x, 1500)  ->  ldexp(ldexp(x, 477), 1023)
+static void splitExponent(CallInst &Call) {
+  Value *N = Call.getArgOperand(1);
+  const fltSemantics &Format = Call.getType()->getFltSemantics();
+  const int Least = APFloat::semanticsMinExponent(Format),
+            Most = APFloat::semanticsMaxExponent(Format);
+  const auto *Known = dyn_cast<ConstantInt>(N);
+  if (!N->getType()->isIntegerTy() ||
+      (Known && Least <= Known->getSExtValue() && Known->getSExtValue() <= Most) || !claim(Call))
+    return;
+  IRBuilder<> B(&Call);
+  const Term Whole(B, N), Last = choose(Whole < Least, Least, choose(Most < Whole, Most, Whole));
+  Value *Excess = (Whole - Last).value();
+  Instruction *First = B.Insert(Call.clone());
+  First->setOperand(1, Excess);
+  Call.setArgOperand(0, First);
+  Call.setArgOperand(1, Last.value());
+}
+
+/// Makes a maths call a function of its arguments. One with a second result writes it to a
+/// temporary, from where an ordinary store takes it on.
+static void purify(CallInst &Call, const MathName &Name) {
   Use &Last = Call.getArgOperandUse(Call.arg_size() - 1);
   if (!Last->getType()->isPointerTy()) {
-    // Setting errno is the only effect, and it matters only if the file ever looks.
-    if (Call.getModule()->getFunction("__errno_location"))
+    // The only effects are on errno and signgam, and they matter only if the file ever looks.
+    const Module &M = *Call.getModule();
+    if (M.getFunction("__errno_location") || (M.getNamedGlobal("signgam") && Name.is("lgamma")))
       return;
     Call.setDoesNotAccessMemory();
     Call.setDoesNotThrow();
     Call.addFnAttr(Attribute::WillReturn);
-  } else if (!Call.hasFnAttr("adpass.redirected")) {
+  } else if (claim(Call)) {
     IRBuilder<> B(Call.getNextNode());
-    const bool Modf = mathName(*calleeOf(Call)).starts_with("modf");
-    AllocaInst *Temporary = createLocal(B, Modf ? Call.getType() : B.getInt32Ty());
+    AllocaInst *Temporary = createLocal(B, Name.is("modf&") ? Call.getType() : B.getInt32Ty());
     B.CreateStore(B.CreateLoad(Temporary->getAllocatedType(), Temporary), Last);
     Last.set(Temporary);
-    Call.addFnAttr(Attribute::get(Call.getContext(), "adpass.redirected"));
   }
 }
 
@@ -58,8 +85,12 @@ static bool isMaths(const CallInst &Call) {
 }
 
 void simplifyMaths(CallInst &Call) {
-  if (!splitSinCos(Call) && isMaths(Call))
-    purify(Call);
+  const MathName Name = mathName(Call);
+  if (splitSinCos(Call, Name) || !isMaths(Call))
+    return;
+  purify(Call, Name);
+  if (Name.is("ldexp") || Name.is("scalbn") || Name.is("scalbln"))
+    splitExponent(Call);
 }
 
 } // namespace adpass

@@ -3,37 +3,49 @@
 
 #include "rules/Term.h"
 
+#include <functional>
+
 namespace adpass {
 
 /// The derivative by each operand in turn; those left out are zero. A partial of the form
 /// `choose(C, P, 0)` passes nothing on where C is false, not even an infinity times zero.
-using Partials = SmallVector<Term, 3>;
+using Partials = SmallVector<Term, 4>;
 
-/// A formula takes an operation's leading operands, then its result.
-struct MathRule {
-  using Unary = Partials (*)(Term, Term);
-  using Binary = Partials (*)(Term, Term, Term);
-
+class MathRule {
+public:
   /// A step function, whose derivative is zero.
   MathRule(StringRef Names) : Names(Names) {}
-  MathRule(StringRef Names, Unary Formula) : Names(Names), OfOne(Formula) {}
-  MathRule(StringRef Names, Binary Formula) : Names(Names), OfTwo(Formula) {}
 
-  bool isStep() const { return !OfOne && !OfTwo; }
+  /// \p Formula takes each of an operation's operands that is a number, and then its result.
+  template <class Lambda> MathRule(StringRef Names, Lambda Formula) : Names(Names) {
+    constexpr size_t Count = function_traits<Lambda>::num_args;
+    Operands = Count - 1;
+    Evaluate = [=](ArrayRef<Term> Terms) {
+      return spread(Formula, Terms, std::make_index_sequence<Count>());
+    };
+  }
+
+  bool isStep() const { return !Evaluate; }
+
+  /// Whether \p Call has the operands and the result that the formula expects.
+  bool fits(const CallBase &Call) const;
 
   /// Emits the partials of \p I, whose floating result is \p Result.
   Partials apply(IRBuilderBase &B, Instruction &I, Value *Result) const;
 
-  StringRef Names; ///< Separated by spaces.
-  Unary OfOne = nullptr;
-  Binary OfTwo = nullptr;
+  StringRef Names; ///< Separated by spaces, and spelled as MathNames.h says.
+
+private:
+  template <class Lambda, size_t... I>
+  static Partials spread(Lambda Formula, ArrayRef<Term> Terms, std::index_sequence<I...>) {
+    return Formula(Terms[I]...);
+  }
+
+  unsigned Operands = 0;
+  std::function<Partials(ArrayRef<Term>)> Evaluate;
 };
 
 /// The rule for an instruction, an intrinsic, or a call to libm or libdevice; or null.
 const MathRule *findMathRule(const Instruction &I);
-
-/// The name of a maths function without its library's prefix or rounding mode: `fmaf` for
-/// `__nv_fmaf_rn`, `sin` for `llvm.sin.f64`. Empty for a function that the program defines.
-StringRef mathName(const Function &F);
 
 } // namespace adpass
