@@ -1,4 +1,7 @@
-"""The program behind %check: compiles a source at each level, and runs it."""
+"""The program behind %check: compiles a source at each level, and runs it.
+
+A level among the flags is the only one tried.
+"""
 
 import argparse
 import os
@@ -58,7 +61,8 @@ def main() -> int:
         parser.error("there is no CUDA toolkit; the test should say `REQUIRES: cuda`")
 
     options.folder.mkdir(parents=True, exist_ok=True)
-    failed = [level for level in LEVELS if not check_level(options, level)]
+    levels = [level for level in LEVELS if level in options.flags] or LEVELS
+    failed = [level for level in levels if not check_level(options, level)]
     if failed:
         print(f"{options.source.name} fails at", *failed, file=sys.stderr)
     return 1 if failed else 0

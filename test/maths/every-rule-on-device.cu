@@ -1,6 +1,7 @@
 // Every maths rule is right at first and second order under its libdevice and NVVM names.
+// Rules run before the optimiser, and this is slow to compile, so it is tried at one level.
 // RUN: %S/Inputs/table.py device > %t.inc
-// RUN: %check %s -DCHECKS='"%t.inc"'
+// RUN: %check %s -O2 -DCHECKS='"%t.inc"'
 
 #include "Inputs/table.h"
 
