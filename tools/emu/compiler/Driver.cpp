@@ -73,15 +73,12 @@ static StringRef valueOf(const Command &Job, StringRef Flag) {
 }
 
 static Command clangCommand(ArrayRef<char *> Args, StringSaver &Saver) {
+  auto IsRuntime = [](StringRef Arg) { return Arg == "-lcudart" || Arg == "-lcudart_static"; };
+  StringRef Library = any_of(Args, IsRuntime) ? ADPASS_EMU_RUNTIME : ADPASS_EMU_DRIVER;
+  StringRef Link = Saver.save("-Wl," + Library + ",-rpath," + sys::path::parent_path(Library));
   Command Clang = {ADPASS_CLANG};
-  for (StringRef Arg : Args) {
-    if (!is_contained({"-lcudart", "-lcudart_static", "-lcuda"}, Arg)) {
-      Clang.push_back(Arg);
-      continue;
-    }
-    StringRef Folder = sys::path::parent_path(ADPASS_EMU_RUNTIME);
-    Clang.push_back(Saver.save("-Wl," ADPASS_EMU_RUNTIME ",-rpath," + Folder));
-  }
+  for (StringRef Arg : Args)
+    Clang.push_back(IsRuntime(Arg) || Arg == "-lcuda" ? Link : Arg);
   return Clang;
 }
 

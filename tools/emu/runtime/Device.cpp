@@ -2,8 +2,11 @@
 
 #include "runtime/Device.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <thread>
 
 using namespace adpass::emu;
 
@@ -25,8 +28,24 @@ static uint64_t numberFromEnvironment(const char *Name) {
 const Settings &adpass::emu::settings() {
   static const Settings Read = {numberFromEnvironment("ADPASS_EMU_SEED"),
                                 numberFromEnvironment("ADPASS_EMU_FAIL_ALLOCATION"),
+                                std::max<uint64_t>(numberFromEnvironment("ADPASS_EMU_DEVICES"), 1),
                                 numberFromEnvironment("ADPASS_EMU_LEAKS") != 0};
   return Read;
+}
+
+Context *adpass::emu::primaryContext(int Device) {
+  if (Device < 0 || static_cast<uint64_t>(Device) >= settings().Devices)
+    return nullptr;
+  return &instance<std::map<int, Context>>().try_emplace(Device, Context{Device}).first->second;
+}
+
+std::vector<Context *> &adpass::emu::contextStack() {
+  // Not destroyed with its thread: the main thread's static destructors run later.
+  return instance<std::map<std::thread::id, std::vector<Context *>>>()[std::this_thread::get_id()];
+}
+
+Context &adpass::emu::currentContext() {
+  return contextStack().empty() ? *primaryContext(0) : *contextStack().back();
 }
 
 uint32_t adpass::emu::randomBelow(uint32_t Bound) {

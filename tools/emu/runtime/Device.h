@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <vector>
 
 #define EMU_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -26,6 +27,7 @@ enum class Status : int {
   InvalidMemcpyDirection = 21,
   InvalidDeviceFunction = 98,
   InvalidDevice = 101,
+  InvalidContext = 201,
   UnsupportedLimit = 215,
   InvalidResourceHandle = 400,
   NotFound = 500,
@@ -44,10 +46,22 @@ struct Dim3 {
 
 /// The environment variables, which are read once.
 struct Settings {
-  uint64_t Seed, FailingAllocation;
+  uint64_t Seed, FailingAllocation, Devices;
   bool ReportsLeaks;
 };
 const Settings &settings();
+
+/// All devices and contexts share one memory and one set of streams.
+struct Context {
+  int Device;
+};
+
+/// Null if there is no such device.
+Context *primaryContext(int Device);
+/// The calling thread's contexts, with the current one last.
+std::vector<Context *> &contextStack();
+/// With none on the stack, it is the first device's.
+Context &currentContext();
 
 /// A number below \p Bound, from the one sequence that the seed decides.
 uint32_t randomBelow(uint32_t Bound);

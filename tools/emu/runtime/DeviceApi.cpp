@@ -1,5 +1,6 @@
 //===- DeviceApi.cpp - The runtime API for the device and its errors ------===//
 
+#include "runtime/Api.h"
 #include "runtime/Memory.h"
 #include "runtime/Streams.h"
 
@@ -67,17 +68,27 @@ EMU_EXPORT Status cudaDeviceSynchronize() {
 }
 
 EMU_EXPORT Status cudaGetDeviceCount(int *Count) {
-  *Count = 1;
+  *Count = settings().Devices;
   return Status::Success;
 }
 
 EMU_EXPORT Status cudaGetDevice(int *Number) {
-  *Number = 0;
+  std::scoped_lock Hold(deviceLock());
+  *Number = currentContext().Device;
   return Status::Success;
 }
 
 EMU_EXPORT Status cudaSetDevice(int Number) {
-  return apiCall([&] { return Number == 0 ? Status::Success : Status::InvalidDevice; });
+  return apiCall([&] {
+    return primaryContext(Number) ? cuCtxSetCurrent(primaryContext(Number)) : Status::InvalidDevice;
+  });
+}
+
+EMU_EXPORT Status cudaDeviceCanAccessPeer(int *Result, int Number, int Peer) {
+  return apiCall([&] {
+    *Result = 0;
+    return primaryContext(Number) && primaryContext(Peer) ? Status::Success : Status::InvalidDevice;
+  });
 }
 
 /// Answers what programs ask to shape a launch. The numbers are those of cudaDeviceAttr.
@@ -94,7 +105,7 @@ EMU_EXPORT Status cudaDeviceGetAttribute(int *Result, int Attribute, int Number)
       {115, 1},                // cudaMallocAsync works
   };
   return apiCall([&] {
-    if (Number != 0)
+    if (!primaryContext(Number))
       return Status::InvalidDevice;
     for (auto [Known, Value] : Values)
       if (Known == Attribute) {

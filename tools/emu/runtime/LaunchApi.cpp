@@ -88,6 +88,11 @@ EMU_EXPORT Status cudaLaunchKernel(const void *Stub, Dim3 GridSize, Dim3 BlockSi
   });
 }
 
+EMU_PER_THREAD(cudaLaunchKernel,
+               cudaLaunchKernel(Stub, GridSize, BlockSize, Arguments, SharedBytes, Handle),
+               const void *Stub, Dim3 GridSize, Dim3 BlockSize, void **Arguments,
+               size_t SharedBytes, Stream *Handle)
+
 EMU_EXPORT Status cudaFuncSetAttribute(const void *Stub, int Attribute, int Value) {
   constexpr int MaxDynamicSharedMemorySize = 8;
   constexpr uint64_t LargestShared = 227 << 10;

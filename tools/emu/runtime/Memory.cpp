@@ -1,7 +1,6 @@
 //===- Memory.cpp - The memory that the device can address ----------------===//
 
 #include "runtime/Memory.h"
-#include "runtime/Device.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -74,7 +73,7 @@ void *Memory::allocate(size_t Bytes, Origin From) {
   }
   std::memset(storageOf(Address), PoisonByte, Bytes);
   auto Start = reinterpret_cast<uintptr_t>(Address);
-  Live.insert({Start, {Start, Bytes, From}});
+  Live.insert({Start, {Start, Bytes, From, Space::Global, false, &currentContext()}});
   return Address;
 }
 

@@ -4,6 +4,7 @@
 #define ADPASS_TOOLS_EMU_RUNTIME_MEMORY_H
 
 #include "Abi.h"
+#include "runtime/Device.h"
 
 #include <cstddef>
 #include <map>
@@ -23,6 +24,7 @@ struct Allocation {
   Origin From;
   Space Home = Space::Global;
   bool IsReadOnly = false;
+  Context *Owner = nullptr; ///< Null for a symbol, which every context has.
 
   bool holds(uintptr_t Address, size_t Length) const {
     return Address - Start < Bytes && Length <= Bytes - (Address - Start);

@@ -1,5 +1,6 @@
 //===- MemoryApi.cpp - The runtime API that allocates and frees -----------===//
 
+#include "runtime/Api.h"
 #include "runtime/Memory.h"
 #include "runtime/Streams.h"
 
@@ -50,6 +51,9 @@ EMU_EXPORT Status cudaMallocAsync(void **Result, size_t Bytes, Stream *Handle) {
   return streamCall(Handle, [&](Stream &) { return cudaMalloc(Result, Bytes); });
 }
 
+EMU_PER_THREAD(cudaMallocAsync, cudaMallocAsync(Result, Bytes, Handle), void **Result, size_t Bytes,
+               Stream *Handle)
+
 EMU_EXPORT Status cudaMallocPitch(void **Result, size_t *Pitch, size_t Width, size_t Height) {
   constexpr size_t RowAlignment = 512;
   *Pitch = (Width + RowAlignment - 1) / RowAlignment * RowAlignment;
@@ -88,6 +92,8 @@ EMU_EXPORT Status cudaFreeAsync(void *Pointer, Stream *Handle) {
                     [&](Stream &Queue) { return release(Pointer, {Origin::Device}, &Queue); });
 }
 
+EMU_PER_THREAD(cudaFreeAsync, cudaFreeAsync(Pointer, Handle), void *Pointer, Stream *Handle)
+
 EMU_EXPORT Status cudaFreeHost(void *Pointer) {
   return apiCall([&] { return release(Pointer, {Origin::Pinned}, nullptr); });
 }
@@ -118,7 +124,8 @@ EMU_EXPORT Status cudaPointerGetAttributes(PointerAttributes *Result, const void
     else if (Found->From == Origin::Managed)
       *Result = {PointerAttributes::Managed, 0, Pointer, Pointer};
     else
-      *Result = {PointerAttributes::Device, 0, Pointer, nullptr};
+      *Result = {PointerAttributes::Device,
+                 (Found->Owner ? *Found->Owner : currentContext()).Device, Pointer, nullptr};
     return Status::Success;
   });
 }

@@ -1,25 +1,21 @@
 //===- StreamApi.cpp - The runtime API for streams and events -------------===//
 
-#include "runtime/Streams.h"
+#include "runtime/Api.h"
 
 #include <chrono>
 #include <set>
 
 using namespace adpass::emu;
 
-namespace {
-
 using Clock = std::chrono::steady_clock;
 
-struct Event {
+struct adpass::emu::Event {
   TaskRef Recorded;
   /// Shared with the task that sets it, which may outlive the event.
   std::shared_ptr<Clock::time_point> Time;
 };
 
 using LiveEvents = std::set<Event *>;
-
-} // namespace
 
 template <class Body> static Status eventCall(Event *Handle, const Body &Run) {
   return apiCall(
@@ -150,3 +146,9 @@ EMU_EXPORT Status cudaEventElapsedTime(float *Milliseconds, Event *Start, Event 
     return Status::Success;
   });
 }
+
+EMU_PER_THREAD(cudaStreamSynchronize, cudaStreamSynchronize(Handle), Stream *Handle)
+EMU_PER_THREAD(cudaStreamQuery, cudaStreamQuery(Handle), Stream *Handle)
+EMU_PER_THREAD(cudaStreamWaitEvent, cudaStreamWaitEvent(Handle, Awaited, Flags), Stream *Handle,
+               Event *Awaited, unsigned Flags)
+EMU_PER_THREAD(cudaEventRecord, cudaEventRecord(Marker, Handle), Event *Marker, Stream *Handle)

@@ -57,7 +57,6 @@ void Streams::destroy(Stream *Handle) {
 }
 
 Stream *Streams::resolve(Stream *Handle) {
-  constexpr uintptr_t LegacyHandle = 1, PerThreadHandle = 2;
   auto Number = reinterpret_cast<uintptr_t>(Handle);
   if (Number <= LegacyHandle)
     return &Default;

@@ -11,6 +11,8 @@
 
 namespace adpass::emu {
 
+constexpr uintptr_t LegacyHandle = 1, PerThreadHandle = 2;
+
 struct Task;
 using TaskRef = std::shared_ptr<Task>;
 
@@ -59,6 +61,21 @@ template <class Body> Status streamCall(Stream *Handle, const Body &Run) {
   });
 }
 
+/// What \p Handle means in code that is compiled for per-thread default streams.
+inline Stream *orPerThread(Stream *Handle) {
+  return Handle ? Handle : reinterpret_cast<Stream *>(PerThreadHandle);
+}
+
 } // namespace adpass::emu
+
+/// Defines a function that takes a stream `Handle`, for both kinds of default stream.
+#define EMU_ON_STREAM(Name, Body, ...)                                                             \
+  EMU_EXPORT Status Name(__VA_ARGS__) { return Body; }                                             \
+  EMU_PER_THREAD(Name, Body, __VA_ARGS__)
+#define EMU_PER_THREAD(Name, Body, ...)                                                            \
+  EMU_EXPORT Status Name##_ptsz(__VA_ARGS__) {                                                     \
+    Handle = orPerThread(Handle);                                                                  \
+    return Body;                                                                                   \
+  }
 
 #endif // ADPASS_TOOLS_EMU_RUNTIME_STREAMS_H
