@@ -7,13 +7,13 @@ set_target_properties(ADPassPtx PROPERTIES
 
 add_library(ADPass MODULE
   Plugin.cpp
-  support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
+  support/Bitcode.cpp support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
   rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/MathNames.cpp rules/Term.cpp
   rules/Moves.cpp
   ptx/Raise.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
   requests/Wrappers.cpp
-  prepare/CudaCalls.cpp
+  prepare/Bodies.cpp prepare/CudaCalls.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   prepare/AtomicLoops.cpp prepare/Shuffles.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp

@@ -65,17 +65,22 @@ inputs = f"-I{tests / 'Inputs'}"
 plugin = [f"-fpass-plugin={config.plugin}", *shlex.split(lit_config.params.get("flags", ""))]
 headers = f"-I{tests.parent / 'runtime/include'}"
 cxx = ["--driver-mode=g++", "-std=c++20", inputs, headers]
-cudart = [f"-L{cuda}/lib64", "-lcudart"]
+libraries = [f"-L{cuda}/lib64", f"-L{cuda}/lib64/stubs"]
+cudart = [*libraries, "-lcudart"]
+# For plain C++ that uses CUDA's driver, and not its runtime.
+cuda_headers = f"-isystem{cuda}/include"
+driver_flags = [*cxx, *plugin, cuda_headers, *libraries, "-lcuda"]
 
 
 def cuda_flags(target: str) -> list[str]:
     return [*cxx, f"--cuda-path={cuda}", f"--cuda-gpu-arch={target}", "-Wno-unknown-cuda-version"]
 
 
-def check_command() -> str:
+def check_command(driver_only: bool = False) -> str:
     words = [sys.executable, str(tests / "Support/check.py")]
     words += ["--c", shlex.join([clang, inputs, *plugin])]
-    words += ["--cxx", shlex.join([clang, *cxx, *plugin])]
+    with_driver = [clang if pack or gpu else emu, *driver_flags]
+    words += ["--cxx", shlex.join(with_driver if driver_only else [clang, *cxx, *plugin])]
     if pack:
         words += ["--cuda", shlex.join([clang, *cuda_flags(arch), *cudart, *plugin])]
         return shlex.join([*words, "--compile-only", "--folder", pack])
@@ -96,9 +101,11 @@ commands = {
     "clang": [clang, inputs, *plugin],
     "clang_plain": [config.clang, inputs],
     "clangxx": [clang, *cxx, *plugin],
+    "cuda_headers": [cuda_headers],
     "device_ir": [*device, "-emit-llvm"],
     "eigen": [f"-isystem{eigen}"],
     "emu": [emu, *cuda_flags(arch), *cudart],
+    "emu_driver": [emu, *driver_flags],
     "fuzz": fuzz,
     "lli": [os.path.join(config.llvm_tools, "lli")],
     "opt": [opt, f"-load-pass-plugin={config.plugin}"],
@@ -122,6 +129,7 @@ macros = [
     (r"%level\b", "$level"),
     # Packed programs don't run here, so there is no output to pipe anywhere.
     (r"%check\b([^|]*).*" if pack else r"%check\b(.*)", check_command() + r"\1"),
+    (r"%check_driver\b(.*)", check_command(driver_only=True) + r"\1"),
 ]
 config.substitutions += [(pattern, SubstituteCaptures(text)) for pattern, text in macros]
 config.substitutions += [(rf"%{name}\b", shlex.join(words)) for name, words in commands.items()]

@@ -20,8 +20,8 @@ static Transfer copyOf(CallBase &Call, const LibraryCall &Known) {
   return {&Call,
           To,
           Known.Does == Role::Fill ? To : End(Source, SourcePitch),
-          Fixed ? Fixed->getZExtValue() : Transfer::Unbounded,
-          knownFactor(Length),
+          Fixed ? Fixed->getZExtValue() * Known.Unit : Transfer::Unbounded,
+          knownFactor(Length) * Known.Unit,
           Known.get(Call, FloatsOf),
           Known.get(Call, PointersOf)};
 }

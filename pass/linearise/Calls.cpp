@@ -1,6 +1,7 @@
 // The rules for calls: to linear functions, to the libraries, and to code that can't be seen.
 
 #include "linearise/Lineariser.h"
+#include "rules/CudaLibrary.h"
 #include "support/Operations.h"
 #include "llvm/IR/AttributeMask.h"
 
@@ -107,6 +108,13 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     return shuffle(Call);
   case Role::Drain:
     return drain(Call, Known);
+  case Role::Guard: {
+    Value *Pointer = Known.get(Call, Dest);
+    checkReadThrough(Call, *Pointer);
+    if (Active.reaches(*Pointer, Activity::Active) && shadowOf(Pointer))
+      repeat(Call, {{Dest, shadowOf(Pointer)}});
+    return;
+  }
   case Role::Tape:
     step(&Call, Step::Tape);
     return;
@@ -173,7 +181,7 @@ static std::string explain(const CallBase &Call) {
   if (Name.starts_with("cudaLaunchKernel"))
     return "a kernel launch, which can't be differentiated from the host; make the request inside "
            "the kernel";
-  if (Callee->isIntrinsic() || Name.starts_with("__nv_") || Name.starts_with("cuda"))
+  if (Callee->isIntrinsic() || Name.starts_with("__nv_") || isCudaName(Name))
     return quote(*Callee) + ", for which no derivative is known; express it with other operations";
   if (!Callee->isDeclaration())
     return quote(*Callee) + ", which can't be differentiated because it is variadic, weak or "

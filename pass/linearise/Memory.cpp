@@ -173,7 +173,9 @@ void Lineariser::emitZero(const Region &R) {
   } else if (!R.isCuda()) {
     Zero = B.CreateMemSet(R.Dest, B.getInt8(0), R.Bytes, {});
   } else if (auto &Call = cast<CallBase>(*R.Primal); Known->Does == Role::Fill) {
-    Zero = repeat(Call, {{Dest, R.Dest}, {FillValue, B.getInt32(0)}, {Bytes, R.Bytes}});
+    const Value *Pattern = Known->get(Call, FillValue);
+    Value *None = Pattern ? Constant::getNullValue(Pattern->getType()) : nullptr;
+    Zero = repeat(Call, {{Dest, R.Dest}, {FillValue, None}, {Bytes, R.Bytes}});
     step(checkStatus(Call, *Zero), Step::Check);
   } else {
     Zero = R.call(B, "zero");
@@ -189,6 +191,11 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
     define(Call, {0, Call.getType()}, shadowOf(To));
   if (From && (L.hasFloats() || L.Gaps))
     checkReadThrough(Call, *From);
+  if (const Value *Pattern = Known.Memory == Space::Cuda ? Known.get(Call, FillValue) : nullptr)
+    if (Active.is(*Pattern, Activity::Active) || Active.is(*Pattern, Activity::Scrambled) ||
+        (Active.is(*Pattern, Activity::Untyped) && L.hasFloats()))
+      Diags.error(Call, "memory is filled with the bits of an active number, which has no "
+                        "derivative; copy the numbers there, or write them in a kernel");
   if (!shadowOf(To) || (L.Runs.empty() && !L.Gaps && !L.Cuts && !L.Conflict))
     return;
 

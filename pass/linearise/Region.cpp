@@ -1,6 +1,5 @@
 #include "linearise/Region.h"
 
-#include "Interface.h"
 #include "support/Operations.h"
 
 namespace adpass {
@@ -35,9 +34,11 @@ CallInst *Region::call(IRBuilderBase &B, const Twine &Name, Value *Tape) const {
     Value *Given = Known.get(Call, P);
     return Given ? B.CreateZExt(Given, Default->getType()) : Default;
   };
+  if (Known.Unit > 1)
+    Args[3] = B.CreateMul(Args[3], B.getInt64(Known.Unit));
   Value *Pitch = Get(DestPitch, Args[3]);
   Args.append({Get(Rows, B.getInt64(1)), Pitch, Get(SourcePitch, Pitch),
-               Get(Direction, B.getInt64(runtime::DeviceToDevice)), streamOf(B, Call),
+               Get(Direction, B.getInt64(Known.Towards)), streamOf(B, Call),
                Get(Asynchronous, B.getInt64(!Known.blocksHost())),
                Tape ? Tape : Get(OnTape, Constant::getNullValue(B.getPtrTy()))});
   return callRuntime(B, "cuda_" + Name, Args);

@@ -10,8 +10,8 @@ namespace adpass {
 struct Region {
   Instruction *Primal; ///< Supplies the rows, pitches and stream, if it has any.
   const Layout *Contents;
-  WeakTrackingVH Dest, Source, Bytes;
-  bool Ambiguous = false; ///< Some bytes of unknown type may carry derivatives.
+  WeakTrackingVH Dest, Source, Bytes; ///< The length is in the units that the primal counts.
+  bool Ambiguous = false;             ///< Some bytes of unknown type may carry derivatives.
 
   bool isCuda() const;
   /// Calls the runtime's function \p Name, or `cuda_` \p Name, on the region.

@@ -2,18 +2,15 @@
 // derivative needs has to be fetched from the same file.
 
 #include "lower/Lower.h"
+#include "support/Bitcode.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
-#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/Linker/Linker.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Transforms/IPO/Internalize.h"
 
 namespace adpass {
 
@@ -55,30 +52,6 @@ static bool needs(const Module &M, StringRef Prefix) {
   });
 }
 
-/// Links what \p M uses of \p Bitcode, as private code for the target of \p M.
-static Error link(Module &M, MemoryBufferRef Bitcode) {
-  Expected<std::unique_ptr<Module>> Library = getLazyBitcodeModule(Bitcode, M.getContext());
-  if (!Library)
-    return Library.takeError();
-  Module &L = **Library;
-  if (Error E = L.materializeMetadata())
-    return E;
-  L.setTargetTriple(M.getTargetTriple());
-  L.setDataLayout(M.getDataLayout());
-  while (!L.named_metadata_empty())
-    L.eraseNamedMetadata(&*L.named_metadata_begin());
-  for (Function &F : L)
-    for (StringRef Target : {"target-cpu", "target-features", "tune-cpu"})
-      F.removeFnAttr(Target);
-  const bool Failed = Linker::linkModules(
-      M, std::move(*Library), Linker::LinkOnlyNeeded, [](Module &Linked, const StringSet<> &New) {
-        internalizeModule(Linked, [&](const GlobalValue &G) {
-          return !New.contains(G.getName()) || G.hasLinkOnceODRLinkage();
-        });
-      });
-  return Failed ? createStringError("it can't be linked") : Error::success();
-}
-
 void linkLibraries(Module &M) {
   auto Report = [&](const Twine &What, Error E) {
     if (E)
@@ -87,13 +60,13 @@ void linkLibraries(Module &M) {
   if (needs(M, "__adpass_")) {
     const ArrayRef<unsigned char> Bytes = isDevice(M) ? ArrayRef(DeviceRuntime, DeviceRuntimeSize)
                                                       : ArrayRef(HostRuntime, HostRuntimeSize);
-    Report("the runtime", link(M, MemoryBufferRef(toStringRef(Bytes), "adpass-runtime")));
+    Report("the runtime", linkBitcode(M, MemoryBufferRef(toStringRef(Bytes), "adpass-runtime")));
   }
   if (isDevice(M) && needs(M, "__nv_")) {
     const std::string Path = findLibdevice();
     const auto File = MemoryBuffer::getFile(Path);
     Report("a derivative needs '" + Path + "'; name it with -mllvm -adpass-libdevice=FILE",
-           File ? link(M, **File) : errorCodeToError(File.getError()));
+           File ? linkBitcode(M, **File) : errorCodeToError(File.getError()));
   }
 }
 

@@ -5,6 +5,7 @@
 
 namespace adpass {
 
+/// Makes the calls of \p F pass pointers where the driver API takes addresses as integers.
 void normaliseCudaCalls(Function &F);
 
 } // namespace adpass

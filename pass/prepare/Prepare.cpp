@@ -7,6 +7,7 @@
 
 #include "prepare/Prepare.h"
 
+#include "prepare/Bodies.h"
 #include "prepare/Loops.h"
 #include "prepare/Simplify.h"
 #include "rules/Library.h"
@@ -95,6 +96,7 @@ Function *Flattener::cloneOf(Function &Original) {
 
 /// Redirects the calls of \p F to clones, and says whether any needed it.
 bool Flattener::cloneCallees(Function &F) {
+  supplyBodies(F);
   bool Changed = false;
   for (CallBase *Call : definedCalls(F))
     if (Function *Callee = calleeOf(*Call); !Owned.contains(Callee)) {

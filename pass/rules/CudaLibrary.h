@@ -8,4 +8,10 @@ namespace adpass {
 /// The entries that findLibraryCall knows for CUDA's host functions.
 ArrayRef<LibraryCall> cudaLibrary();
 
+/// Whether \p Name is spelled like a function of CUDA's runtime or driver.
+bool isCudaName(StringRef Name);
+
+/// \p Name without the endings for per-thread default streams and for the second version.
+StringRef withoutCudaSuffixes(StringRef Name);
+
 } // namespace adpass

@@ -83,7 +83,7 @@ Value *LibraryCall::get(CallBase &Call, Param P) const {
 
 bool LibraryCall::blocksHost() const {
   return Memory != Space::Plain && !Params.contains(Stream) &&
-         is_contained({Role::HostWait, Role::Free, Role::Copy, Role::Fill}, Does);
+         is_contained({Role::HostWait, Role::Free, Role::Copy, Role::Fill, Role::Guard}, Does);
 }
 
 namespace {
@@ -109,23 +109,24 @@ struct Index {
 };
 } // namespace
 
-const LibraryCall *findLibraryCall(const Instruction &I) {
+static const LibraryCall *findName(StringRef Name) {
   static const Index Names;
+  return Names.find(Name.starts_with("cu") ? withoutCudaSuffixes(Name) : Name);
+}
+
+const LibraryCall *findLibraryCall(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (Call && Call->isInlineAsm() && isDevice(*I.getModule()) && Call->getType()->isVoidTy() &&
       all_of(Call->args(), [](const Value *V) { return V->getType()->isIntegerTy(32); })) {
     const StringRef Text = cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
     if (Text.contains("bar") || Text.contains("fence"))
-      return Names.find("llvm.nvvm.fence.");
+      return findName("llvm.nvvm.fence.");
   }
   const Function *F = Call ? calleeOf(*Call) : nullptr;
   if (!F)
     return nullptr;
   StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();
-  // The entry points for per-thread default streams.
-  if (!Name.consume_back("_ptsz"))
-    Name.consume_back("_ptds");
-  const LibraryCall *Entry = Names.find(Name);
+  const LibraryCall *Entry = findName(Name);
   if (!Entry || Call->arg_size() < Entry->Params.size())
     return nullptr;
   // A program's own `clock` or `random` is free to compute something differentiable.
@@ -135,10 +136,10 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
 }
 
 bool usesStreams(const Module &M) {
-  return any_of(cudaLibrary(), [&](const LibraryCall &Entry) {
-    return Entry.Params.contains(Stream) && Entry.Params.contains(Bytes) &&
-           !Entry.Params.contains(OnTape) &&
-           (M.getFunction(Entry.Names) || M.getFunction((Entry.Names + "_ptsz").str()));
+  return any_of(M, [](const Function &F) {
+    const LibraryCall *Entry = findName(F.getName());
+    return Entry && Entry->Params.contains(Stream) && Entry->Params.contains(Bytes) &&
+           !Entry->Params.contains(OnTape);
   });
 }
 

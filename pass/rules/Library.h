@@ -1,6 +1,7 @@
 // What the C, C++ and CUDA libraries do with memory and with time.
 #pragma once
 
+#include "Interface.h"
 #include "support/IR.h"
 
 namespace adpass {
@@ -14,6 +15,7 @@ enum class Role {
   Copy,       ///< Copies rows of bytes.
   Fill,       ///< Sets rows of bytes to one value.
   Drain,      ///< Adds the floats of some rows to others, and clears them: a copy's transpose.
+  Guard,      ///< Stops the program if it is given a shadow in place of its pointer.
   Tape,       ///< Opens, rewinds or closes a tape.
   Shuffle,    ///< Returns what other lanes of the warp give as its first argument.
   Barrier,    ///< Orders the memory accesses of device threads.
@@ -35,7 +37,7 @@ enum class Space {
 enum Param : char {
   Dest = 'd',
   Source = 's',
-  Bytes = 'n', ///< In one row.
+  Bytes = 'n', ///< In one row, in multiples of the entry's Unit.
   Rows = 'h',  ///< One if absent.
   DestPitch = 'p',
   SourcePitch = 'q',
@@ -57,6 +59,8 @@ struct LibraryCall {
   Role Does;
   StringRef Params = "";
   Space Memory = Space::Plain;
+  uint64_t Unit = 1;                          ///< The bytes in each item that a fill counts.
+  uint64_t Towards = runtime::DeviceToDevice; ///< The direction, if no parameter gives it.
 
   /// The operand of \p Call that has meaning \p P, or null.
   Use *operand(CallBase &Call, Param P) const;

@@ -15,7 +15,7 @@ struct Dim3 {
 enum MemoryType : int { DeviceMemory = 2, ManagedMemory = 3 };
 
 struct PointerAttributes {
-  int Type;
+  int Type, Device;
   uint64_t Rest[31];
 };
 

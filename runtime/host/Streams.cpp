@@ -4,7 +4,7 @@
 // may be waited for many times, so each wait records an event of its own, and the transpose of the
 // record waits for them all.
 
-#include "host/Cuda.h"
+#include "host/Driver.h"
 
 #include <stdio.h>
 
@@ -37,15 +37,15 @@ ADPASS_API void __adpass_check_shadow(int PrimalStatus, int Status, const char *
     return;
   char Message[256];
   snprintf(Message, sizeof Message, "%s failed in a derivative with error %d: %s", Function, Status,
-           Status < 0           ? "it is not linked into the program"
+           Status < 0           ? "it is not linked into the program; add -lcudart"
            : cudaGetErrorString ? cudaGetErrorString(Status)
                                 : "unknown");
   __adpass_fail(Message);
 }
 
 void synchronise(void *Stream) {
-  if (cudaStreamSynchronize)
-    CHECKED(cudaStreamSynchronize, Stream);
+  if (cudaStreamSynchronize || cuStreamSynchronize)
+    CHECKED_EITHER(cudaStreamSynchronize, Stream);
 }
 
 static void settle(StreamState &State) {
@@ -58,7 +58,7 @@ static void finish(Deferred *D) {
   auto &State = *reinterpret_cast<StreamState *>(D);
   settle(State);
   for (const Waiter *W = State.Waiters; W; W = W->Next)
-    CHECKED(cudaEventDestroy, W->Reached);
+    CHECKED_EITHER(cudaEventDestroy, W->Reached);
 }
 
 void notePending(Tape *T, void *Stream) {
@@ -81,8 +81,14 @@ ADPASS_API void __adpass_cuda_wait_adjoint(void *Event, void *Stream, Tape *T) {
   if (!T->Streams || !T->Streams->Busy)
     return;
   void *Reached = nullptr;
-  CHECKED(cudaEventCreateWithFlags, &Reached, EventDisableTiming);
-  CHECKED(cudaEventRecord, Reached, Stream);
+  CHECKED_EITHER(cudaEventCreateWithFlags, &Reached, EventDisableTiming);
+  if (EITHER(cudaEventRecord, Reached, Stream)) {
+    // The stream is another device's, so the host waits in the event's place.
+    if (cudaGetLastError)
+      cudaGetLastError();
+    CHECKED_EITHER(cudaEventDestroy, Reached);
+    return synchronise(Stream);
+  }
   T->Streams->Waiters = place(T, Waiter{T->Streams->Waiters, Event, Reached});
 }
 
@@ -93,8 +99,8 @@ ADPASS_API void __adpass_cuda_record_adjoint(void *Event, void *Stream, Tape *T)
       Link = &W.Next;
       continue;
     }
-    CHECKED(cudaStreamWaitEvent, Stream, W.Reached, 0);
-    CHECKED(cudaEventDestroy, W.Reached);
+    CHECKED_EITHER(cudaStreamWaitEvent, Stream, W.Reached, 0);
+    CHECKED_EITHER(cudaEventDestroy, W.Reached);
     notePending(T, Stream);
     *Link = W.Next;
   }
@@ -102,8 +108,8 @@ ADPASS_API void __adpass_cuda_record_adjoint(void *Event, void *Stream, Tape *T)
 
 /// cudaFree waits for the device, and a program may rely on that even while the free is put off.
 ADPASS_API void __adpass_cuda_wait_as_free(void *Pointer) {
-  if (Pointer && cudaDeviceSynchronize)
-    CHECKED(cudaDeviceSynchronize);
+  if (Pointer && (cudaDeviceSynchronize || cuCtxSynchronize))
+    CHECKED_EITHER(cudaDeviceSynchronize);
 }
 
 } // namespace adpass::runtime

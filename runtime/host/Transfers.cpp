@@ -1,95 +1,23 @@
-// Shadow work on memory that the CUDA runtime manages.
+// Shadow work on memory that CUDA manages.
 //
 // The transpose of a copy adds the destination's shadow to the source's, and clears it. Where the
 // source is on the device a kernel adds, on the copy's own stream. Otherwise, or where no kernel
-// can be loaded, the device's side is staged through the host. Work that touches memory which the
-// host can see is waited for at once, since host code may be next in the reverse sweep.
+// can be loaded or a side is another context's, the device's side is staged through the host. Work
+// that touches memory which the host can see is waited for at once, since host code may be next in
+// the reverse sweep.
 
 #include "common/Copy.h"
 #include "device/AddKernel.h"
-#include "host/Cuda.h"
+#include "host/Driver.h"
+#include "host/Rows.h"
 
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
 namespace adpass {
 extern const unsigned char AddKernelPTX[];
 } // namespace adpass
 
 namespace adpass::runtime {
-
-namespace {
-/// The shadow side of a copy or fill by the CUDA runtime.
-struct Transfer {
-  const Layout *Contents;
-  char *Dest, *Source;
-  uint64_t Bytes, Rows, DestPitch, SourcePitch;
-  uint64_t Direction; ///< A cudaMemcpyKind.
-  void *Stream;
-  uint64_t Async;
-  Tape *On;
-};
-
-/// One side of a transfer.
-struct Rows {
-  Rows(const Transfer &T, char *Data, size_t Pitch, uint64_t CrossingToHere)
-      : T(T), Data(Data), Pitch(Pitch) {
-    OnDevice = T.Direction == DeviceToDevice || T.Direction == CrossingToHere;
-    HostSees = !OnDevice;
-    if (cudaPointerGetAttributes) {
-      PointerAttributes Found{};
-      CHECKED(cudaPointerGetAttributes, &Found, Data);
-      OnDevice = Found.Type == DeviceMemory || Found.Type == ManagedMemory;
-      HostSees = Found.Type != DeviceMemory;
-    }
-  }
-
-  const Transfer &T;
-  char *Data;
-  size_t Pitch;
-  bool OnDevice, HostSees;
-};
-
-/// Rows that the host can work on: the rows themselves, or a copy of them.
-class Staged {
-public:
-  explicit Staged(const Rows &R) : R(R), Data(R.Data), Pitch(R.Pitch) {
-    if (!R.OnDevice)
-      return;
-    Pitch = R.T.Bytes;
-    Data = static_cast<char *>(malloc(R.T.Rows * Pitch));
-    if (!Data)
-      __adpass_fail("out of memory for a copy of a device shadow");
-    copy(Data, Pitch, R.Data, R.Pitch, DeviceToHost);
-  }
-  Staged(const Staged &) = delete;
-  ~Staged() {
-    if (R.OnDevice)
-      free(Data);
-  }
-
-  char *row(size_t I) const { return Data + I * Pitch; }
-  void writeBack() const {
-    if (!R.OnDevice)
-      return;
-    copy(R.Data, R.Pitch, Data, Pitch, HostToDevice);
-    synchronise(nullptr);
-  }
-
-private:
-  void copy(char *To, size_t ToPitch, const char *From, size_t FromPitch, int Kind) const {
-    if (R.T.Rows == 1)
-      CHECKED(cudaMemcpy, To, From, R.T.Bytes, Kind);
-    else
-      CHECKED(cudaMemcpy2D, To, ToPitch, From, FromPitch, R.T.Bytes, R.T.Rows, Kind);
-  }
-
-  const Rows &R;
-  char *Data;
-  size_t Pitch;
-};
-} // namespace
 
 static Rows destOf(const Transfer &T) { return {T, T.Dest, T.DestPitch, HostToDevice}; }
 static Rows sourceOf(const Transfer &T) { return {T, T.Source, T.SourcePitch, DeviceToHost}; }
@@ -113,19 +41,6 @@ static bool isAligned(const Transfer &T) {
   return true;
 }
 
-/// Clears device memory with the best function that the program has.
-static void clearBytes(char *Data, size_t Bytes, void *Stream, bool Async) {
-  if ((Async || Stream) && cudaMemsetAsync)
-    return CHECKED(cudaMemsetAsync, Data, 0, Bytes, Stream);
-  synchronise(Stream);
-  if (cudaMemset)
-    return CHECKED(cudaMemset, Data, 0, Bytes);
-  static const char Zeros[1024] = {};
-  for (size_t Done = 0; Done < Bytes; Done += sizeof Zeros)
-    CHECKED(cudaMemcpy, Data + Done, Zeros,
-            Bytes - Done < sizeof Zeros ? Bytes - Done : sizeof Zeros, HostToDevice);
-}
-
 using RowFunction = void(const Layout *, char *Dest, char *Source, size_t Bytes);
 
 static void applyOnHost(RowFunction *Apply, const Rows &Dest, const Rows &Source,
@@ -140,31 +55,19 @@ static void applyOnHost(RowFunction *Apply, const Rows &Dest, const Rows &Source
     From.writeBack();
 }
 
-static void clear(const Rows &R) {
-  const Transfer &T = R.T;
-  if (!R.OnDevice) {
-    synchronise(T.Stream);
-    for (size_t I = 0; I < T.Rows; ++I)
-      memset(R.Data + I * R.Pitch, 0, T.Bytes);
-  } else if (T.Rows > 1) {
-    CHECKED(cudaMemset2DAsync, R.Data, R.Pitch, 0, T.Bytes, T.Rows, T.Stream);
-  } else {
-    clearBytes(R.Data, T.Bytes, T.Stream, T.Async);
-  }
-}
-
 /// The runtime's kernel, or null if it can't be loaded.
 static void *addKernel() {
   static pthread_once_t Once = PTHREAD_ONCE_INIT;
   static void *Kernel;
   pthread_once(&Once, [] {
     void *Library = nullptr;
-    if (cudaLibraryLoadData && cudaLibraryGetKernel &&
-        (cudaLibraryLoadData(&Library, AddKernelPTX, nullptr, nullptr, 0, nullptr, nullptr, 0) ||
-         cudaLibraryGetKernel(&Kernel, Library, "__adpass_add"))) {
-      Kernel = nullptr;
+    if (!EITHER(cudaLibraryLoadData, &Library, AddKernelPTX, nullptr, nullptr, 0, nullptr, nullptr,
+                0) &&
+        !EITHER(cudaLibraryGetKernel, &Kernel, Library, "__adpass_add"))
+      return;
+    Kernel = nullptr;
+    if (cudaLibraryLoadData)
       cudaGetLastError();
-    }
   });
   return Kernel;
 }
@@ -176,12 +79,12 @@ static void addOnDevice(const Rows &Dest, const Rows &Source) {
   AddJob Job{Source.Data, Dest.Data, Source.Pitch, Dest.Pitch, T.Rows, T.Bytes, 1, L.Period, {}};
   void *Uploaded = nullptr;
   if (!Dest.OnDevice) {
-    CHECKED(cudaMallocAsync, &Uploaded, T.Rows * T.Bytes, T.Stream);
+    CHECKED_EITHER(cudaMallocAsync, &Uploaded, T.Rows * T.Bytes, T.Stream);
     if (T.Rows == 1)
-      CHECKED(cudaMemcpyAsync, Uploaded, Dest.Data, T.Bytes, HostToDevice, T.Stream);
+      CHECKED_EITHER(cudaMemcpyAsync, Uploaded, Dest.Data, T.Bytes, HostToDevice, T.Stream);
     else
-      CHECKED(cudaMemcpy2DAsync, Uploaded, T.Bytes, Dest.Data, Dest.Pitch, T.Bytes, T.Rows,
-              HostToDevice, T.Stream);
+      CHECKED_EITHER(cudaMemcpy2DAsync, Uploaded, T.Bytes, Dest.Data, Dest.Pitch, T.Bytes, T.Rows,
+                     HostToDevice, T.Stream);
     Job.From = static_cast<char *>(Uploaded);
     Job.FromPitch = T.Bytes;
   }
@@ -191,10 +94,10 @@ static void addOnDevice(const Rows &Dest, const Rows &Source) {
     const uint64_t Blocks = T.Rows * Job.Rounds * R.Count / Threads + 1;
     const Dim3 Grid{static_cast<unsigned>(Blocks < MostBlocks ? Blocks : MostBlocks), 1, 1};
     void *Args[] = {&Job};
-    CHECKED(cudaLaunchKernel, addKernel(), Grid, Dim3{Threads, 1, 1}, Args, 0, T.Stream);
+    CHECKED_EITHER(cudaLaunchKernel, addKernel(), Grid, Dim3{Threads, 1, 1}, Args, 0, T.Stream);
   }
   if (Uploaded)
-    CHECKED(cudaFreeAsync, Uploaded, T.Stream);
+    CHECKED_EITHER(cudaFreeAsync, Uploaded, T.Stream);
 }
 
 /// Orders the adjoint that was just put on a stream before what follows in the reverse sweep.
@@ -209,30 +112,31 @@ static void copyAdjoint(const Transfer &T) {
   if (T.Dest == T.Source)
     return;
   const Rows Dest = destOf(T), Source = sourceOf(T);
-  const bool ByKernel = Source.OnDevice && isPlain(T.Contents) && isAligned(T) && addKernel();
+  const bool ByKernel = Source.OnDevice && !Source.Foreign && !Dest.Foreign &&
+                        isPlain(T.Contents) && isAligned(T) && addKernel();
   // Only atomic additions may overlap with those of other streams.
   if (!T.Async || Source.HostSees || !ByKernel)
     __adpass_cuda_settle(T.On);
   if (!ByKernel)
     return applyOnHost(__adpass_copy_adjoint, Dest, Source, true);
   addOnDevice(Dest, Source);
-  clear(Dest);
+  Dest.clear();
   conclude(T, Dest.HostSees || Source.HostSees);
 }
 
 static void zeroAdjoint(const Transfer &T) {
   const Rows Dest = destOf(T);
-  if (!T.Async)
+  if (!T.Async || Dest.Foreign)
     __adpass_cuda_settle(T.On);
   if (!isPlain(T.Contents))
     return applyOnHost(__adpass_zero_adjoint, Dest, Dest, false);
-  clear(Dest);
+  Dest.clear();
   conclude(T, Dest.HostSees);
 }
 
 /// Clears the tangents where a constant was copied to.
 static void zero(const Transfer &T) {
-  clear(destOf(T));
+  destOf(T).clear();
   if (!T.Async)
     synchronise(T.Stream);
 }

@@ -25,4 +25,4 @@ class ADPassTest(ShTest):  # type: ignore[misc]
 
 def checks_cuda(test: Path) -> bool:
     lines = [line for line in test.read_text().splitlines() if "%check" in line]
-    return any(test.suffix == ".cu" or ".cu" in line for line in lines)
+    return any(test.suffix == ".cu" or ".cu" in line or "%check_driver" in line for line in lines)
