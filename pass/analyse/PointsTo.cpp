@@ -4,6 +4,7 @@
 #include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include <map>
 #include <numeric>
@@ -91,6 +92,7 @@ private:
   void carry(const Transfer &T);
   void visitCall(CallBase &Call);
   void visit(Instruction &I);
+  void solve();
 
   PointsTo &Result;
   const Program &P;
@@ -315,6 +317,13 @@ void PointsTo::Solver::visit(Instruction &I) {
   }
 }
 
+void PointsTo::Solver::solve() {
+  for (; !Queue.empty(); Queue.pop_front()) {
+    Queued.erase(Queue.front());
+    visit(*Queue.front());
+  }
+}
+
 void PointsTo::Solver::run() {
   Unknown = &createBeyond(Object::Global, false);
   for (auto [Arg, Param] : zip(P.Root.F->args(), P.Root.Params))
@@ -337,10 +346,16 @@ void PointsTo::Solver::run() {
         Queued.insert(&I);
       }
   }
-  for (; !Queue.empty(); Queue.pop_front()) {
-    Queued.erase(Queue.front());
-    visit(*Queue.front());
-  }
+  solve();
+  // An address that came from outside as an integer, such as a CUdeviceptr, leads outside.
+  Object *Numbered = nullptr;
+  for (Function *F : P.Functions)
+    for (Instruction &I : instructions(F))
+      if (isa<IntToPtrInst>(I) && Result.targets(&I).empty()) {
+        Numbered = Numbered ? Numbered : &createOutside(*Unknown, &I);
+        addPointer({&registerFor(&I), {}}, {Numbered, {0, 1}});
+      }
+  solve();
 }
 
 PointsTo::PointsTo(const Program &P) { Solver(*this, P).run(); }

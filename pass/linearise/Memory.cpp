@@ -49,6 +49,9 @@ static std::string explainLeak(const Object &Obj) {
   if (Obj.Kind == Object::CallerConstant)
     return "an active value is written through an ad_const pointer and read back here, without "
            "its derivative; use a local variable, or pass the pointer as ad_dup with a shadow";
+  if (isa_and_nonnull<IntToPtrInst>(Obj.Origin))
+    return "an active value passes through an address that is given as an integer, which has no "
+           "shadow; pass a pointer, or mark a CUdeviceptr ad_dup";
   const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
   if (!G)
     return "an active value passes through memory that a global pointer, an exception or a library "

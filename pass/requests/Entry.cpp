@@ -77,7 +77,7 @@ Entry createEntry(const Request &R) {
     if (Function *Callback = P.isDirect() ? knownFunction(*Arg.Primal.Operands[0]) : nullptr)
       Args.push_back(Callback);
     else if (P.isDirect() || P.Pieces.empty())
-      Args.push_back(&Formal);
+      Args.push_back(B.CreateBitOrPointerCast(&Formal, Target.getArg(Args.size())->getType()));
     else
       for (const Leaf &Piece : P.Pieces)
         Args.push_back(

@@ -2,6 +2,7 @@
 
 #include "requests/Names.h"
 
+#include "rules/CudaLibrary.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -64,7 +65,7 @@ private:
   bool readOptions();
   std::optional<Marker> readMarkers();
   bool readValue(const Parameter &P, const Twine &What, Passed &Out);
-  bool readArgument(const Parameter &P, const Twine &What);
+  bool readArgument(Parameter &P, const Twine &What);
   bool checkResult();
 
   Request &R;
@@ -146,7 +147,7 @@ bool Parser::readValue(const Parameter &P, const Twine &What, Passed &Out) {
                                                          : ", not " + describe(Given)));
 }
 
-bool Parser::readArgument(const Parameter &P, const Twine &What) {
+bool Parser::readArgument(Parameter &P, const Twine &What) {
   const bool Floats = holds(P.Ty, &Type::isFloatingPointTy);
   const bool Pointers = holds(P.Ty, &Type::isPointerTy);
   const bool Reverse = R.Direction == Mode::Reverse;
@@ -174,7 +175,10 @@ bool Parser::readArgument(const Parameter &P, const Twine &What) {
            fail(What + " is marked ad_out, but its type is not made of floating-point numbers; " +
                 "use " + (Pointers ? "ad_dup and a shadow" : "ad_const"));
   }
-  if (isa<PtrToIntOperator>(*Arg.Primal.Operands[0]))
+  // An integer with a shadow is a CUdeviceptr, where there are any. The entry takes a pointer.
+  if (P.Ty->isIntegerTy(64) && usesDriverMemory(*Call.getModule()))
+    P.Ty = PointerType::getUnqual(Call.getContext());
+  else if (isa<PtrToIntOperator>(*Arg.Primal.Operands[0]))
     return fail(What + " is an address passed as an integer, which can't have a shadow; make the "
                        "parameter a pointer");
   if (Reverse && P.Indirect)

@@ -93,6 +93,10 @@ bool isCudaName(StringRef Name) {
          isUpper(Name.front());
 }
 
+bool usesDriverMemory(const Module &M) {
+  return any_of(M, [](const Function &F) { return F.getName().starts_with("cuMem"); });
+}
+
 StringRef withoutCudaSuffixes(StringRef Name) {
   for (const StringRef Suffix : {"_ptsz", "_ptds", "_v2"})
     Name.consume_back(Suffix);

@@ -11,6 +11,9 @@ ArrayRef<LibraryCall> cudaLibrary();
 /// Whether \p Name is spelled like a function of CUDA's runtime or driver.
 bool isCudaName(StringRef Name);
 
+/// Whether \p M uses the driver's memory, whose addresses are integers.
+bool usesDriverMemory(const Module &M);
+
 /// \p Name without the endings for per-thread default streams and for the second version.
 StringRef withoutCudaSuffixes(StringRef Name);
 

@@ -75,11 +75,9 @@ static double pitched(const double *x, int n) {
   CUdeviceptr device;
   size_t pitch;
   cuMemAllocPitch(&device, &pitch, RowBytes, Rows, Item);
-  CUDA_MEMCPY2D up = {};
-  up.srcMemoryType = CU_MEMORYTYPE_HOST;
+  CUDA_MEMCPY2D up = {.srcMemoryType = CU_MEMORYTYPE_HOST, .dstMemoryType = CU_MEMORYTYPE_DEVICE};
   up.srcHost = x;
   up.srcPitch = up.WidthInBytes = RowBytes;
-  up.dstMemoryType = CU_MEMORYTYPE_DEVICE;
   up.dstDevice = device;
   up.dstPitch = pitch;
   up.Height = Rows;
@@ -88,12 +86,10 @@ static double pitched(const double *x, int n) {
 
   // The rows are read as two slices, without the first column.
   double back[Count] = {};
-  CUDA_MEMCPY3D down = {};
-  down.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+  CUDA_MEMCPY3D down = {.srcMemoryType = CU_MEMORYTYPE_DEVICE, .dstMemoryType = CU_MEMORYTYPE_HOST};
   down.srcDevice = device;
   down.srcXInBytes = Item;
   down.srcPitch = pitch;
-  down.dstMemoryType = CU_MEMORYTYPE_HOST;
   down.dstHost = back;
   down.dstPitch = RowBytes;
   down.WidthInBytes = RowBytes - Item;
@@ -112,5 +108,7 @@ int main() {
   double x[Count];
   for (int i = 0; i < Count; ++i)
     x[i] = 0.5 + 0.1 * i;
-  return CHECK(blocking, x) || CHECK(on_two_streams, x) || CHECK(pitched, x);
+  CHECK(blocking, x);
+  CHECK(on_two_streams, x);
+  return CHECK(pitched, x);
 }

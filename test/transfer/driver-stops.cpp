@@ -17,11 +17,9 @@
 template <class... Args> void __autodiff(void *, Args...);
 
 static CUresult upload(CUarray array, const float *from, size_t pitch) {
-  CUDA_MEMCPY2D copy = {};
-  copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+  CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST, .dstMemoryType = CU_MEMORYTYPE_ARRAY};
   copy.srcHost = from;
   copy.srcPitch = pitch;
-  copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
   copy.dstArray = array;
   copy.WidthInBytes = sizeof(float);
   copy.Height = 2;
@@ -29,10 +27,9 @@ static CUresult upload(CUarray array, const float *from, size_t pitch) {
 }
 
 static void download(CUdeviceptr to, CUarray array) {
-  CUDA_MEMCPY2D copy = {};
-  copy.srcMemoryType = CU_MEMORYTYPE_ARRAY;
+  CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_ARRAY,
+                        .dstMemoryType = CU_MEMORYTYPE_DEVICE};
   copy.srcArray = array;
-  copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
   copy.dstDevice = to;
   copy.dstPitch = copy.WidthInBytes = sizeof(float);
   copy.Height = 2;

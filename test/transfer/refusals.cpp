@@ -1,4 +1,5 @@
-// The copies and fills that have no rule are refused by name.
+// The copies and fills that have no rule are refused by name, and so is device memory with no
+// shadow.
 //
 // REQUIRES: cuda
 // RUN: %refuse %s %cuda_headers
@@ -55,7 +56,16 @@ static void fill_with_number(CUdeviceptr device, float *x, void *) {
   cuMemsetD32(device, bits, 1);
 }
 
-void requests(float *x, float *dx, void *handle) {
+// CHECK-DAG: :[[@LINE+4]]:{{.*}}error: {{.*}}an address that is given as an integer
+static float through_constant(float *x, CUdeviceptr scratch) {
+  float back;
+  cuMemcpyHtoD(scratch, x, sizeof back);
+  cuMemcpyDtoH(&back, scratch, sizeof back);
+  return back * back;
+}
+
+void requests(float *x, float *dx, void *handle, CUdeviceptr scratch) {
+  __autodiff((void *)through_constant, x, dx, scratch);
   __autodiff((void *)staged<device_to_array>, ad_dup, x, dx, ad_const, handle);
   __autodiff((void *)staged<host_to_array>, ad_dup, x, dx, ad_const, handle);
   __autodiff((void *)staged<from_array>, ad_dup, x, dx, ad_const, handle);
