@@ -35,7 +35,8 @@ struct Check {
   Truth truth;
 };
 
-template <class T> const std::initializer_list<Check> checks;
+// Not const, since clang would then copy it to the device, whose constant memory is too small.
+template <class T> std::initializer_list<Check> checks;
 
 #ifdef CHECKS
 #include CHECKS

@@ -85,7 +85,11 @@ class Spelling(NamedTuple):
         """Its name in the table is one of these."""
         bare = DECORATION.sub("", self.symbol)
         suffix = PRECISIONS[self.operands].libm
-        return {bare, re.sub(rf"{suffix}(?=(_r)?$)", "", bare, count=1), re.sub(r"f\d+x?$", "", bare)}
+        return {
+            bare,
+            re.sub(rf"{suffix}(?=(_r)?$)", "", bare, count=1),
+            re.sub(r"f\d+x?$", "", bare),
+        }
 
 
 class Point(NamedTuple):
@@ -149,7 +153,9 @@ def read_cases() -> list[Case]:
         elif line and not line.startswith("#"):
             signature, definition, points = line.split(" | ")
             parameters, _, result = signature.partition(">")
-            cases.append(Case(parameters, result, definition, [*map(read_point, points.split(";"))], []))
+            cases.append(
+                Case(parameters, result, definition, [*map(read_point, points.split(";"))], [])
+            )
     return cases
 
 
@@ -198,7 +204,9 @@ def write_reference(cases: list[Case]) -> None:
             }
             key = case.key(point)
             lines[key] = known.get(key) or " ".join(settled(case, at, by) for by in case.entries())
-    header = "# Written by `table.py reference`: the value, the gradient and the Hessian's upper half.\n"
+    header = (
+        "# Written by `table.py reference`: the value, the gradient and the Hessian's upper half.\n"
+    )
     text = "".join(f"{key} | {numbers}\n" for key, numbers in lines.items())
     (HERE / "reference.txt").write_text(header + text)
 
@@ -237,7 +245,12 @@ def print_checks(cases: list[Case], target: str) -> None:
     reference = {key: numbers.split() for key, numbers in read_reference().items()}
     for letter in "fdl" if target == "host" else "fd":
         ctype = PRECISIONS[letter].ctype
-        chosen = [(c, s) for c in cases for s in c.spellings() if s.operands == letter and s.runs_on(target)]
+        chosen = [
+            (c, s)
+            for c in cases
+            for s in c.spellings()
+            if s.operands == letter and s.runs_on(target)
+        ]
         declarations, calls, checks = "", "", ""
         for index, (case, spelling) in enumerate(chosen):
             declaration, call = invoke(case, spelling, f"{letter}{index}")
@@ -255,7 +268,7 @@ def print_checks(cases: list[Case], target: str) -> None:
                     checks += f'  {{{index}, "{spelling.symbol}", {bits}, {expected}}},\n'
         print(f"{declarations}DEVICE {ctype} function(int which, const {ctype} *x, int n) {{")
         print(f"  {ctype} part;\n  int whole;\n  switch (which) {{\n{calls}  }}\n  return NAN;\n}}")
-        print(f"template <> const std::initializer_list<Check> checks<{ctype}> = {{\n{checks}}};")
+        print(f"template <> std::initializer_list<Check> checks<{ctype}> = {{\n{checks}}};")
 
 
 def main() -> int:
