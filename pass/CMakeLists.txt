@@ -6,21 +6,25 @@ set_target_properties(ADPassPtx PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 add_library(ADPass MODULE
-  Plugin.cpp
-  support/Bitcode.cpp support/Diagnostics.cpp support/IR.cpp support/Operations.cpp
+  Plugin.cpp ServeKernel.cpp Server.cpp
+  support/Bitcode.cpp support/Diagnostics.cpp support/IR.cpp support/Launch.cpp
+  support/Operations.cpp
   rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/MathNames.cpp rules/Term.cpp
   rules/Moves.cpp
   ptx/Raise.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
-  requests/Wrappers.cpp
+  requests/Marks.cpp requests/Stubs.cpp requests/Variants.cpp requests/Wrappers.cpp
   prepare/Bodies.cpp prepare/CudaCalls.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
-  prepare/AtomicLoops.cpp prepare/Shuffles.cpp
-  analyse/Activity.cpp analyse/Flow.cpp analyse/Layout.cpp analyse/Overwrites.cpp
+  prepare/AtomicLoops.cpp prepare/Launches.cpp prepare/Shuffles.cpp
+  analyse/Activity.cpp analyse/Flow.cpp analyse/Launches.cpp analyse/Layout.cpp
+  analyse/Overwrites.cpp
   analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
-  linearise/Calls.cpp linearise/Labels.cpp linearise/Lineariser.cpp linearise/Memory.cpp
+  linearise/Calls.cpp linearise/Labels.cpp linearise/Launches.cpp
+  linearise/Lineariser.cpp linearise/Memory.cpp
   linearise/Region.cpp linearise/Threads.cpp linearise/Values.cpp linearise/Widen.cpp
-  transpose/Adjoints.cpp transpose/Barriers.cpp transpose/Mirror.cpp transpose/Transpose.cpp
+  transpose/Adjoints.cpp transpose/Barriers.cpp transpose/Launches.cpp transpose/Mirror.cpp
+  transpose/Transpose.cpp
   storage/Checkpoints.cpp storage/Frames.cpp storage/Policy.cpp storage/Replay.cpp
   storage/Storage.cpp
   lower/BlockShadows.cpp lower/Holding.cpp lower/Link.cpp lower/Operations.cpp

@@ -98,6 +98,7 @@ if cuda:
     fuzz += ["--emu", emu, "--cuda-path", cuda]
 
 commands = {
+    "cccl": [f"-isystem{cuda}/include/cccl"],
     "clang": [clang, inputs, *plugin],
     "clang_plain": [config.clang, inputs],
     "clangxx": [clang, *cxx, *plugin],

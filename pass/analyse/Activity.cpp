@@ -64,6 +64,31 @@ void Activity::connectComputation(Instruction &I) {
   }
 }
 
+bool Activity::mayCarry(const Reached &R) const {
+  return !R.At.Obj->isConstant() &&
+         (!R.is(runtime::ToIntegers) || Contents.mayHoldFloats(*R.At.Obj));
+}
+
+/// All that a marked kernel may write depends on all that it may read. Its reverse kernel may write
+/// all of its adjoints. The call's own node stands between the two.
+void Activity::connectLaunch(const Launch &L) {
+  const Object *Kernel = Pointers.registerOf(L.Call);
+  for (const Launch::Operand Which : {Launch::Pack, Launch::Adjoints}) {
+    auto Connect = [&](const Object *Obj, bool Written) {
+      connect(Obj, Active, Kernel, Active);
+      Launched.insert(Obj);
+      for (const Property Effect : {Active, Untyped})
+        if (Written || Which == Launch::Adjoints)
+          connect(Kernel, Active, Obj, Effect);
+    };
+    for (const Place &Pack : Pointers.targets(L.get(Which)))
+      Connect(Pack.Obj, false);
+    for (const Reached &R : reachedBy(L, L.get(Which), Pointers))
+      if (mayCarry(R))
+        Connect(R.At.Obj, R.isWritable() && !R.is(runtime::ToIntegers));
+  }
+}
+
 /// What is lost by being written to memory with no shadow may be read under another name: through
 /// a pointer to a global, or through a second argument for the same variable.
 void Activity::connectAliases(const Program &P) {
@@ -120,7 +145,10 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
     connect(T);
   for (Function *F : P.Functions)
     for (Instruction &I : instructions(F))
-      connectComputation(I);
+      if (const std::optional<Launch> L = Launch::of(I); L && L->isMarked())
+        connectLaunch(*L);
+      else
+        connectComputation(I);
 
   while (!Pending.empty())
     if (const unsigned Node = Pending.pop_back_val(); !Holds[Node]) {
@@ -158,7 +186,7 @@ SmallVector<Leaf, 2> Activity::slotsOf(const Value &V) const {
 
 bool Activity::mayBeConstant(const Value &Pointer) const {
   return any_of(Pointers.targets(&Pointer), [&](const Place &At) {
-    return !is(*At.Obj, Shadowed) ||
+    return !is(*At.Obj, Shadowed) || At.Obj->Optional ||
            (At.Obj->Kind == Object::Caller && !isa_and_nonnull<Argument>(At.Obj->Origin));
   });
 }
@@ -166,8 +194,9 @@ bool Activity::mayBeConstant(const Value &Pointer) const {
 bool Activity::isAmbiguous(const Transfer &T) const {
   return Contents.of(T).Gaps &&
          any_of(Pointers.places(T.From), [&](const Place &P) { return is(*P.Obj, Untyped); }) &&
-         any_of(Pointers.places(T.To),
-                [](const Place &P) { return P.Obj->Kind == Object::Caller || P.Obj->Escapes; });
+         any_of(Pointers.places(T.To), [&](const Place &P) {
+           return P.Obj->Kind == Object::Caller || P.Obj->Escapes || Launched.contains(P.Obj);
+         });
 }
 
 } // namespace adpass

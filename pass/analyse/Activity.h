@@ -5,7 +5,7 @@
 // way, so that it is refused only where a derivative would really be lost.
 #pragma once
 
-#include "analyse/Types.h"
+#include "analyse/Launches.h"
 #include "llvm/ADT/BitVector.h"
 
 namespace adpass {
@@ -20,7 +20,7 @@ public:
     Shadowed,
     /// Holds integers that were computed from the bits of an active float.
     Scrambled,
-    /// Holds bytes of the caller's active memory about whose type nothing is known.
+    /// Holds bytes of the caller's or a kernel's active memory about whose type nothing is known.
     Untyped,
     /// Holds integers that were computed from an address in shadowed memory, and lost track of it.
     Obscured,
@@ -41,8 +41,12 @@ public:
   /// pointer that the caller keeps in memory may be of that kind.
   bool mayBeConstant(const Value &Pointer) const;
 
-  /// Whether \p T passes bytes of unknown type from the caller's active memory back into it.
+  /// Whether \p T passes bytes of unknown type from the caller's or a kernel's active memory
+  /// to where either can read them.
   bool isAmbiguous(const Transfer &T) const;
+
+  /// Whether a kernel may find active numbers in \p R.
+  bool carriesInto(const Reached &R) const { return is(*R.At.Obj, Active) && mayCarry(R); }
 
   /// A global that is given active values though it has no shadow, or null.
   const Object *leakedGlobal() const { return Leaked; }
@@ -54,11 +58,14 @@ private:
   void connect(const Object *From, Property Cause, const Object *To, Property Effect);
   void connect(const Transfer &T);
   void connectComputation(Instruction &I);
+  bool mayCarry(const Reached &R) const;
+  void connectLaunch(const Launch &L);
   void connectAliases(const Program &P);
   void connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds);
 
   std::vector<SmallVector<unsigned, 0>> Edges;
   BitVector Holds;
+  DenseSet<const Object *> Launched;
   const Object *Leaked = nullptr;
 };
 

@@ -28,12 +28,17 @@ struct Access {
   Instruction *I;
   Value *Pointer; ///< Null for all memory that other code can reach.
   unsigned Position;
+  Object *Whole = nullptr; ///< What a kernel touches, in place of a pointer.
 };
 
 /// Accesses, found by the objects that they may touch.
 struct AccessIndex {
   DenseMap<const Object *, SmallVector<Access, 2>> ByObject;
   SmallVector<Access> Exposed;
+
+  bool mayTouch(const Object &Obj) const {
+    return ByObject.contains(&Obj) || (Obj.isExposed() && !Exposed.empty());
+  }
 };
 
 class Analysis : Analyses {
@@ -49,6 +54,7 @@ public:
   Overwrites run();
 
 private:
+  Places targetsOf(const Access &A) const;
   void add(AccessIndex &Index, const Access &A);
   void record(Instruction &I, unsigned Position);
   MemoryLocation locate(const Access &A, bool UseTypes) const;
@@ -57,6 +63,7 @@ private:
   bool outlivesSweep(const Object &Obj) const;
   bool isFinal(const Access &A);
   void findLateStores();
+  void informLaunch(const Launch &L, unsigned Position);
 
   const Program &P;
   const Activity &Active;
@@ -69,15 +76,19 @@ private:
   DenseMap<const BasicBlock *, unsigned> FirstPosition;
   SmallPtrSet<const Metadata *, 4> ScopesInLoops;
   SmallVector<Access> RootStores;
-  AccessIndex Reads, Writes;
+  AccessIndex Reads, Writes, HostReads, HostWrites;
   SmallPtrSet<Instruction *, 4> Removed;
   bool Cooperates = false; ///< One thread may see the accesses of another.
   Overwrites Result;
 };
 } // namespace
 
+Places Analysis::targetsOf(const Access &A) const {
+  return A.Whole ? Places{{A.Whole, {}}} : Active.Pointers.targets(A.Pointer);
+}
+
 void Analysis::add(AccessIndex &Index, const Access &A) {
-  const Places Targets = A.Pointer ? Active.Pointers.targets(A.Pointer) : Places();
+  const Places Targets = targetsOf(A);
   for (const Place &At : Targets)
     Index.ByObject[At.Obj].push_back(A);
   if (Targets.empty() || any_of(Targets, [](const Place &At) { return At.Obj->isExposed(); }))
@@ -93,14 +104,26 @@ void Analysis::record(Instruction &I, unsigned Position) {
   if (const auto *Scope = dyn_cast<NoAliasScopeDeclInst>(&I))
     if (I.getFunction() == &Root && LI.getLoopFor(I.getParent()))
       ScopesInLoops.insert(Scope->getScopeList()->getOperand(0));
-  for (const Transfer &T : Active.Pointers.transfers(I)) {
-    if (T.To.InMemory)
-      Write(T.To.V);
-    if (T.From.InMemory)
-      Read(T.From.V);
-  }
   auto *Call = dyn_cast<CallBase>(&I);
   const LibraryCall *Known = findLibraryCall(I);
+  for (const Transfer &T : Active.Pointers.transfers(I)) {
+    const bool Plain = !Known || Known->Memory == Space::Plain;
+    if (T.To.InMemory)
+      Write(T.To.V);
+    if (T.To.InMemory && Plain)
+      add(HostWrites, {&I, T.To.V, Position});
+    if (T.From.InMemory)
+      Read(T.From.V);
+    if (T.From.InMemory && Plain)
+      add(HostReads, {&I, T.From.V, Position});
+  }
+  if (const std::optional<Launch> L = Launch::of(I))
+    for (const Launch::Operand Pack : {Launch::Pack, Launch::Adjoints})
+      for (const Reached &R : reachedBy(*L, L->get(Pack), Active.Pointers)) {
+        add(Reads, {&I, nullptr, Position, R.At.Obj});
+        if (R.isWritable())
+          add(Writes, {&I, nullptr, Position, R.At.Obj});
+      }
   Cooperates |= Known && Known->Does == Role::Barrier;
   // Past an atomic or a fence, threads that run other code count too.
   if ((I.isAtomic() && !isSharedAccess(I) && !(isa<AtomicRMWInst>(I) && I.use_empty())) ||
@@ -142,7 +165,7 @@ MemoryLocation Analysis::locate(const Access &A, bool UseTypes) const {
 }
 
 bool Analysis::mayOverlap(const Access &A, const Access &B, bool UseTypes) {
-  if (!B.Pointer || A.I->getFunction() != &Root || B.I->getFunction() != &Root)
+  if (!A.Pointer || !B.Pointer || A.I->getFunction() != &Root || B.I->getFunction() != &Root)
     return true;
   BatchAAResults Batch(AA);
   Batch.enableCrossIterationMode();
@@ -166,7 +189,7 @@ bool Analysis::isFollowed(const Access &A, const AccessIndex &By) {
     }
     return false;
   };
-  const Places Targets = Active.Pointers.targets(A.Pointer);
+  const Places Targets = targetsOf(A);
   bool Exposed = Targets.empty();
   for (const Place &At : Targets) {
     Exposed |= At.Obj->isExposed() && !At.Obj->isReadOnly();
@@ -222,13 +245,40 @@ void Analysis::findLateStores() {
   }
 }
 
-/// Where \p I writes or adds floats, if that is all that it does.
-static Value *floatOutput(Instruction &I) {
+/// Tells the runtime what it can't see for itself.
+void Analysis::informLaunch(const Launch &L, unsigned Position) {
+  using namespace runtime;
+  uint64_t Facts = Active.is(*L.Call, Activity::Active) ? HasActiveInput : 0;
+  if (Active.reaches(*L.get(Launch::Pack), Activity::Active))
+    Facts |= HasActiveValues;
+  for (const Reached &R : reachedBy(L, L.get(Launch::Pack), Active.Pointers)) {
+    const Access Later{L.Call, nullptr, Position + 1, R.At.Obj};
+    if (!R.Direct || L.slots()[R.Slot] == NoPointer)
+      Facts |= ReachesPointers;
+    if (R.At.Obj->Kind == Object::Stack) {
+      Facts |= Active.carriesInto(R) ? HasActiveValues : 0;
+      continue;
+    }
+    if (HostReads.mayTouch(*R.At.Obj) || HostWrites.mayTouch(*R.At.Obj))
+      Facts |= HostTouches;
+    if (isFollowed(Later, HostWrites))
+      Facts |= HostWritesLater;
+    if (R.isWritable() && R.At.Obj->isConstant() && isFollowed(Later, Reads))
+      Facts |= ConstantReadLater;
+  }
+  L.Call->setArgOperand(Launch::Facts, ConstantInt::get(L.get(Launch::Facts)->getType(), Facts));
+}
+
+/// Where \p I writes or adds floats, if that is all that it does. In a \p Replay, where no output
+/// is wanted, integers count too.
+static Value *outputOf(Instruction &I, bool Replay) {
   if (auto *Store = dyn_cast<StoreInst>(&I); Store && Store->isSimple())
-    return Store->getValueOperand()->getType()->isFPOrFPVectorTy() ? Store->getPointerOperand()
-                                                                   : nullptr;
+    return Replay || Store->getValueOperand()->getType()->isFPOrFPVectorTy()
+               ? Store->getPointerOperand()
+               : nullptr;
   auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
-  return Atomic && Atomic->getOperation() == AtomicRMWInst::FAdd && I.use_empty()
+  return Atomic && I.use_empty() &&
+                 (Replay ? !isExtremum(I) : Atomic->getOperation() == AtomicRMWInst::FAdd)
              ? Atomic->getPointerOperand()
              : nullptr;
 }
@@ -242,7 +292,7 @@ Overwrites Analysis::run() {
       Order.emplace_back(&I, ++Position);
       if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined)
         LastCall = Position;
-      if (Value *Pointer = floatOutput(I))
+      if (Value *Pointer = outputOf(I, P.Root.IsReplay))
         RootStores.push_back({&I, Pointer, Position});
     }
   }
@@ -257,6 +307,8 @@ Overwrites Analysis::run() {
   for (auto [I, At] : Order)
     if (isExtremum(*I) && isFinal({I, I->getOperand(0), At}))
       Result.Final.insert(I);
+    else if (const std::optional<Launch> L = Launch::of(*I); L && !L->isRecord())
+      informLaunch(*L, At);
   for (auto [I, At] : Order)
     for (const Transfer &T : Active.Pointers.transfers(*I))
       if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() &&

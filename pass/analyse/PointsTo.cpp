@@ -1,5 +1,6 @@
 #include "analyse/PointsTo.h"
 
+#include "analyse/Launches.h"
 #include "rules/Library.h"
 #include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -90,6 +91,7 @@ private:
   void addPointer(Place Holder, Place Target);
   void escape(Object &Obj, Object &Beyond);
   void carry(const Transfer &T);
+  void visitUnmarked(const Launch &L);
   void visitCall(CallBase &Call);
   void visit(Instruction &I);
   void solve();
@@ -265,7 +267,21 @@ void PointsTo::Solver::carry(const Transfer &T) {
   }
 }
 
+/// An unmarked kernel may store any of its pointers wherever their types leave room for one.
+void PointsTo::Solver::visitUnmarked(const Launch &L) {
+  for (const Place &Pack : read(L.get(Launch::Pack)))
+    Readers[Pack.Obj->Id].insert(Current);
+  const SmallVector<Reached> All = reachedBy(L, L.get(Launch::Pack), Result);
+  for (const Reached &Holder : All)
+    for (const Reached &Target : All)
+      if (Holder.isWritable() && Holder.is(runtime::ToAnything) && Target.Direct &&
+          Target.Slot != Holder.Slot)
+        addPointer({Holder.At.Obj, {0, PointerBytes}}, Target.At);
+}
+
 void PointsTo::Solver::visitCall(CallBase &Call) {
+  if (const std::optional<Launch> L = Launch::of(Call); L && !L->isMarked())
+    return visitUnmarked(*L);
   const CallKind Kind = classify(Call);
   const LibraryCall *Known = findLibraryCall(Call);
   auto StoreThrough = [&](Value *Pointer, Object &Target) {
@@ -331,6 +347,7 @@ void PointsTo::Solver::run() {
       const auto Kind = Param.HasShadow ? Object::Caller : Object::CallerConstant;
       Object &Obj = createOutside(createBeyond(Kind, Param.Unneeded), &Arg);
       Obj.Private = Param.Private;
+      Obj.Optional = Param.Optional;
       addPointer({&registerFor(&Arg), {}}, {&Obj, {}});
     }
   for (Function *F : P.Functions) {

@@ -54,6 +54,7 @@ struct Object {
   bool Private = false;  ///< An entry function's by-value memory, which overlaps nothing.
   bool Unneeded = false; ///< Reached from an ad_dupnoneed argument.
   bool Escapes = false;  ///< Local, and reachable from outside the request.
+  bool Optional = false; ///< The caller's, and perhaps its own shadow though it is an argument.
   /// For the caller's memory and globals: stands for whatever their pointers led to beforehand.
   Object *Beyond = nullptr;
   SmallVector<Field, 1> Pointers = {};

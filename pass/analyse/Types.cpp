@@ -1,5 +1,7 @@
 #include "analyse/Types.h"
 
+#include "analyse/Launches.h"
+#include "support/Operations.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -178,6 +180,9 @@ void Types::gather(const Program &P) {
     } else if (auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin)) {
       if (G->getValueType()->isSized())
         Declare(Start, G->getValueType(), false);
+    } else if (Obj.Kind == Object::Heap && isRuntimeCall(*Obj.Origin, "variable_open")) {
+      if (auto *Named = dyn_cast<GlobalVariable>(cast<CallBase>(Obj.Origin)->getArgOperand(2)))
+        Declare(Start, Named->getValueType(), false);
     }
   }
   for (Function *F : P.Functions)
@@ -196,6 +201,11 @@ void Types::gather(const Program &P) {
             Index ? Offsets{Index->getSExtValue() * Size, 0} : Offsets{0, uint64_t(Size)};
         for (const Place &At : Pointers.targets(GEP->getPointerOperand()))
           Declare({At.Obj, At.At + By}, Ty, false);
+      } else if (const std::optional<Launch> L = Launch::of(I)) {
+        for (const Launch::Operand Pack : {Launch::Pack, Launch::Adjoints})
+          for (const Reached &R : reachedBy(*L, L->get(Pack), Pointers))
+            if (Type *Ty = R.Direct ? L->pointee(R.Slot) : nullptr)
+              Declare(R.At, Ty, true);
       } else if (auto *Copy = dyn_cast<MemCpyInst>(&I)) {
         for (const Leaf &L : copiedMembers(I))
           for (const Place &At : Pointers.targets(Copy->getRawSource()))
@@ -314,10 +324,8 @@ Types::Types(const Program &P, const PointsTo &Pointers)
   propagate();
 }
 
-bool Types::mayHoldFloats(const Value &Pointer) const {
-  return any_of(Pointers.targets(&Pointer), [&](const Place &P) {
-    return any_of(Known[P.Obj->Id].Facts, [](const Fact &F) { return F.Ty->isFloatingPointTy(); });
-  });
+bool Types::mayHoldFloats(const Object &Obj) const {
+  return any_of(Known[Obj.Id].Facts, [](const Fact &F) { return F.Ty->isFloatingPointTy(); });
 }
 
 bool Types::isReused(const Value &Pointer, const Leaf &At) const {

@@ -17,7 +17,7 @@ public:
   /// The floats and pointers within the SSA value \p V.
   SmallVector<Leaf, 2> scalarsOf(const Value &V) const;
 
-  bool mayHoldFloats(const Value &Pointer) const;
+  bool mayHoldFloats(const Object &Obj) const;
   /// Whether the float or pointer \p At, from \p Pointer, may be in memory of the request's own
   /// that holds the other of those two kinds at some other time.
   bool isReused(const Value &Pointer, const Leaf &At) const;

@@ -56,9 +56,11 @@ void Lineariser::allocate(CallBase &Call, const LibraryCall &Known) {
   }
 
   Value *Slot = createTemporary(B.getPtrTy()), *Pitch = createTemporary(B.getInt64Ty());
-  B.CreateStore(Constant::getNullValue(B.getPtrTy()), Slot);
+  Value *Null = Constant::getNullValue(B.getPtrTy());
+  B.CreateStore(Null, Slot);
   Size = ifSucceeded(Call, Size);
-  checkStatus(Call, *repeat(Call, {{AddressOut, Slot}, {PitchOut, Pitch}, {Bytes, Size}}));
+  checkStatus(
+      Call, *repeat(Call, {{AddressOut, Slot}, {PitchOut, Pitch}, {Bytes, Size}, {Symbol, Null}}));
   Value *Shadow = B.CreateLoad(B.getPtrTy(), Slot);
   if (Value *PrimalPitch = Known.get(Call, PitchOut))
     Size = callRuntime(B, "cuda_common_pitch", {PrimalPitch, Pitch, Size}, B.getInt64Ty());
@@ -76,14 +78,14 @@ void Lineariser::release(CallBase &Call, const LibraryCall &Known) {
   if (!Shadow)
     return;
   Step Primal{Step::Release};
-  Primal.OfCaller = any_of(Active.Pointers.targets(Pointer),
-                           [](const Place &P) { return P.Obj->Kind == Object::Caller; }) &&
-                    Active.Contents.mayHoldFloats(*Pointer);
+  Primal.OfCaller = any_of(Active.Pointers.targets(Pointer), [&](const Place &P) {
+    return P.Obj->Kind == Object::Caller && Active.Contents.mayHoldFloats(*P.Obj);
+  });
   step(&Call, Primal);
   // A caller may share between primal and shadow any memory that holds no floats.
-  Value *Own = B.CreateSelect(B.CreateICmpEQ(Shadow, Pointer),
-                              Constant::getNullValue(Shadow->getType()), Shadow);
-  CallInst *Free = repeat(Call, {{Dest, Own}});
+  Value *Null = Constant::getNullValue(Shadow->getType());
+  Value *Own = B.CreateSelect(B.CreateICmpEQ(Shadow, Pointer), Null, Shadow);
+  CallInst *Free = repeat(Call, {{Dest, Own}, {Symbol, Null}});
   step(Free, Step::Release);
   if (Known.Memory != Space::Plain)
     step(checkStatus(Call, *Free), Step::Check);
@@ -115,6 +117,12 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
       repeat(Call, {{Dest, shadowOf(Pointer)}});
     return;
   }
+  case Role::Launch:
+    return launch(*Launch::of(Call));
+  case Role::Save:
+    if (Value *Shadow = shadowOf(Known.get(Call, Dest)))
+      repeat(Call, {{Dest, Shadow}});
+    return;
   case Role::Tape:
     step(&Call, Step::Tape);
     return;
@@ -178,9 +186,8 @@ static std::string explain(const CallBase &Call) {
   if (!Callee)
     return "an indirect or virtual call, which can't be differentiated; call the function by name";
   const StringRef Name = Callee->getName();
-  if (Name.starts_with("cudaLaunchKernel"))
-    return "a kernel launch, which can't be differentiated from the host; make the request inside "
-           "the kernel";
+  if (isCudaName(Name) && Name.contains("Launch"))
+    return quote(*Callee) + ", which can't be differentiated; launch a marked kernel with <<<>>>";
   if (Callee->isIntrinsic() || Name.starts_with("__nv_") || isCudaName(Name))
     return quote(*Callee) + ", for which no derivative is known; express it with other operations";
   if (!Callee->isDeclaration())

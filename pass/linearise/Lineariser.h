@@ -71,6 +71,7 @@ private:
   Address addressOf(Value *Pointer);
   Value *unlessConstant(const Address &At, Value *V, Value *Otherwise);
   const Object *leakedInto(const Value &Pointer) const;
+  void checkReadOf(Instruction &At, const Object &Obj);
   void checkReadThrough(Instruction &At, const Value &Pointer);
   bool checkStoredBits(Instruction &I, const Transfer &T);
   bool outlivesRequest(const Value &Pointer) const;
@@ -88,6 +89,9 @@ private:
   void visitAtomicRMWInst(AtomicRMWInst &Atomic);
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &Atomic) { checkAtomic(Atomic); }
   void checkAtomic(Instruction &Atomic);
+
+  // Launches.cpp
+  void launch(const Launch &L);
 
   // Calls.cpp
   CallInst *repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>> Operands);

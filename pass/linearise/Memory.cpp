@@ -37,10 +37,14 @@ void Lineariser::visitAllocaInst(AllocaInst &Local) {
   define(Local, {0, Local.getType()}, Shadow);
 }
 
-/// Memory that \p Pointer may lead to, that has no shadow and yet is given active values.
+/// Whether \p Obj has no shadow, and yet is given active values.
+static bool isLeak(const Object &Obj, const Activity &Active) {
+  return Obj.isConstant() && Active.is(Obj, Activity::Active) && !Obj.isReadOnly();
+}
+
 const Object *Lineariser::leakedInto(const Value &Pointer) const {
   for (const Place &P : Active.Pointers.targets(&Pointer))
-    if (P.Obj->isConstant() && Active.is(*P.Obj, Activity::Active) && !P.Obj->isReadOnly())
+    if (isLeak(*P.Obj, Active))
       return P.Obj;
   return nullptr;
 }
@@ -65,9 +69,14 @@ static DiagnosticSeverity severityOfLeak(const Object &Obj) {
   return Obj.Kind == Object::CallerConstant ? DS_Warning : DS_Error;
 }
 
+void Lineariser::checkReadOf(Instruction &At, const Object &Obj) {
+  if (isLeak(Obj, Active))
+    Diags.report(&At, explainLeak(Obj), severityOfLeak(Obj));
+}
+
 void Lineariser::checkReadThrough(Instruction &At, const Value &Pointer) {
   if (const Object *Obj = leakedInto(Pointer))
-    Diags.report(&At, explainLeak(*Obj), severityOfLeak(*Obj));
+    checkReadOf(At, *Obj);
 }
 
 void Lineariser::visitLoadInst(LoadInst &Load) {

@@ -1,5 +1,6 @@
 #include "linearise/Region.h"
 
+#include "rules/CudaLibrary.h"
 #include "support/Operations.h"
 
 namespace adpass {
@@ -10,12 +11,10 @@ bool Region::isCuda() const {
 }
 
 Value *streamOf(IRBuilderBase &B, CallBase &Call) {
-  constexpr uint64_t StreamPerThread = 2;
   Value *Null = Constant::getNullValue(B.getPtrTy());
   Value *Named = findLibraryCall(Call)->get(Call, Stream);
   Named = Named ? Named : Null;
-  const StringRef Name = calleeOf(Call)->getName();
-  if (!Name.ends_with("_ptsz") && !Name.ends_with("_ptds"))
+  if (!isPerThread(calleeOf(Call)->getName()))
     return Named;
   return B.CreateSelect(B.CreateIsNull(Named),
                         B.CreateIntToPtr(B.getInt64(StreamPerThread), B.getPtrTy()), Named);

@@ -38,6 +38,7 @@ struct Step {
     Zero,   ///< Of a region's floats.
     Drain,  ///< Of a region's floats, from its source into its destination.
     Call,   ///< To a linear function. Floating arguments after the primal ones are tangents.
+    Launch, ///< Of a kernel, which is given the shadow of its pack.
     Result, ///< Extracts a tangent from what a Call returns.
     Pack,   ///< Inserts a tangent into what its function returns.
 
@@ -68,6 +69,9 @@ struct LinearFunction {
 
   /// The steps in program order, since the map's own order differs from run to run.
   SmallVector<std::pair<Instruction *, Step>, 0> orderedSteps() const;
+  bool has(Step::KindTy Kind) const {
+    return any_of(Steps, [&](const auto &Each) { return Each.second.Kind == Kind; });
+  }
 };
 
 /// Replaces the functions of \p P that handle derivatives with linear ones, the root first.

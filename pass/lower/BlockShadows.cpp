@@ -1,6 +1,7 @@
 // The shadow of a shared variable lies in shared memory too, where there is room. A request can't
 // enlarge its launch's dynamic shared memory, and a kernel that has some may have no room at all,
 // so then each block takes its shadows from the device heap, and its last thread gives them back.
+// Only a kernel that the runtime launches is given more.
 
 #include "lower/Lower.h"
 #include "support/Operations.h"
@@ -45,14 +46,20 @@ static void instrument(Function &Kernel, ArrayRef<GlobalVariable *> Shadows,
   IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   auto Generic = [&](Value *P) { return B.CreateAddrSpaceCast(P, B.getPtrTy()); };
   SmallVector<Value *> Taken;
+  const uint64_t Parts = Kernel.getFnAttributeAsParsedInteger(SharedParts, 1);
+  unsigned NextPart = 1;
   for (GlobalVariable *G : Shadows) {
-    Value *Bytes = G->isDeclaration()
-                       ? B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {})
-                       : static_cast<Value *>(B.getInt32(bytesOf(*G)));
-    if (GlobalVariable *Address = OnHeap.lookup(G))
-      callRuntime(B, "block_take", {Taken.emplace_back(Generic(Address)), Bytes});
-    else
+    Value *Bytes = B.getInt32(bytesOf(*G));
+    if (G->isDeclaration())
+      Bytes = B.CreateUDiv(B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
+                           B.getInt32(Parts));
+    GlobalVariable *Address = OnHeap.lookup(G);
+    if (!Address)
       callRuntime(B, "block_clear", {Generic(G), Bytes});
+    else if (G->isDeclaration() && NextPart < Parts)
+      callRuntime(B, "block_place", {Generic(Address), Bytes, Generic(G), B.getInt32(NextPart++)});
+    else
+      callRuntime(B, "block_take", {Taken.emplace_back(Generic(Address)), Bytes});
   }
   Value *Finished = nullptr;
   if (!Taken.empty()) {
@@ -81,8 +88,10 @@ void lowerBlockShadows(Module &M) {
       if (auto *G = dyn_cast<GlobalVariable>(Used); G && isBlockShared(*G)) {
         if (isShadowVariable(*G))
           Shadows.push_back(G);
-        else
-          Bytes += G->isDeclaration() ? MaxSharedBytes : alignTo(bytesOf(*G), 16);
+        else if (!G->isDeclaration())
+          Bytes += alignTo(bytesOf(*G), 16);
+        else if (!Kernel.hasFnAttribute(SharedParts))
+          Bytes += MaxSharedBytes;
       }
     for (GlobalVariable *G : Shadows)
       if ((Bytes += alignTo(bytesOf(*G), 16)) > MaxSharedBytes || G->isDeclaration())

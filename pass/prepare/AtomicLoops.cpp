@@ -183,11 +183,15 @@ void raiseAtomicLoops(Function &F) {
       return L && Retry(*Swap, *L).raise(DT);
     });
   };
-  if (none_of(instructions(F), IsaPred<AtomicCmpXchgInst>))
-    return;
-  runPasses(F, "loop-simplify");
-  while (RaiseOne())
-    runPasses(F, "simplifycfg,early-cse,adce,loop-simplify");
+  // A loop that tests at its top, and so tests the trip before, is recognised once it is rotated.
+  for (const StringRef First :
+       {"loop-simplify", "loop(loop-rotate),instsimplify,simplifycfg,loop-simplify"}) {
+    if (none_of(instructions(F), IsaPred<AtomicCmpXchgInst>))
+      return;
+    runPasses(F, First);
+    while (RaiseOne())
+      runPasses(F, "simplifycfg,early-cse,adce,loop-simplify");
+  }
 }
 
 } // namespace adpass

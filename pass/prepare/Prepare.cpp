@@ -8,6 +8,7 @@
 #include "prepare/Prepare.h"
 
 #include "prepare/Bodies.h"
+#include "prepare/Launches.h"
 #include "prepare/Loops.h"
 #include "prepare/Simplify.h"
 #include "rules/Library.h"
@@ -154,9 +155,9 @@ bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, 
 }
 
 /// Whether a later stage must see \p I together with the start and the end of the request.
-static bool belongsInRoot(const Instruction &I) {
+static bool belongsInRoot(Instruction &I) {
   const LibraryCall *Known = findLibraryCall(I);
-  return Known && Known->Does == Role::Barrier;
+  return (Known && Known->Does == Role::Barrier) || usesDeviceVariables(I);
 }
 
 /// One round of inlining. Returns whether it exposed calls to functions that have no clone yet.
@@ -221,6 +222,7 @@ SmallVector<Function *> Flattener::run() {
 Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
                 Diagnostics &Diags) {
   Program P{Root, Flattener(*Root.F, ServeRequests).run()};
+  raiseLaunches(P, Diags);
   for (Function *F : P.Functions) {
     for (Instruction &I : instructions(F))
       if (isRequest(I))
@@ -229,6 +231,7 @@ Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
     finishSimplifying(*F);
     normaliseControlFlow(*F, Diags);
   }
+  detachKernel(P, Diags);
   return P;
 }
 

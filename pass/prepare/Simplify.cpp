@@ -54,8 +54,9 @@ static void hideTies(Instruction &I) {
 /// Whether \p Call is known by name to be one that never throws.
 static bool cannotThrow(const CallBase &Call) {
   const LibraryCall *Known = findLibraryCall(Call);
-  return findMathRule(Call) || (Known && Known->Does != Role::Inactive &&
-                                (Known->Does != Role::Allocate || Known->Memory != Space::Plain));
+  return findMathRule(Call) || (calleeOf(Call) && isStub(*calleeOf(Call))) ||
+         (Known && Known->Does != Role::Inactive &&
+          (Known->Does != Role::Allocate || Known->Memory != Space::Plain));
 }
 
 /// Splits the scale of a vector of directions, which LLVM's scalariser doesn't know how to.

@@ -66,7 +66,9 @@ struct EntryParameter {
   bool Unneeded = false;   ///< The caller won't read what is written there.
   Type *Private = nullptr; ///< The type of the private memory that it points to, if it does.
   Type *Pointee = nullptr; ///< What the source says that it points to an array of, if anything.
-  const Value *Variable = nullptr; ///< What the caller derives it from.
+  const Value *Variable = nullptr;  ///< What the caller derives it from.
+  bool Optional = false;            ///< It may be given as its own shadow.
+  const Value *StandsFor = nullptr; ///< A device variable that it takes the place of.
 };
 
 struct Entry {

@@ -72,7 +72,7 @@ void rememberSignature(Function &F) {
   F.setMetadata(Remembered, MDNode::get(Ctx, Homes));
 }
 
-static Type *typeNamed(StringRef Name, LLVMContext &Ctx) {
+Type *typeNamed(StringRef Name, LLVMContext &Ctx) {
   for (StringRef Kind : {"struct.", "class."})
     if (auto *Struct = StructType::getTypeByName(Ctx, (Kind + Name).str());
         Struct && Struct->isSized())
@@ -105,8 +105,7 @@ static SmallVector<std::string> pointeesFromDebugInfo(const Function &F) {
   return Names;
 }
 
-/// The types of the parameters in the mangled name of \p F.
-static SmallVector<std::string> typesFromName(const Function &F) {
+SmallVector<std::string> typesFromName(const Function &F) {
   SmallVector<std::string> Names;
   ItaniumPartialDemangler Demangler;
   const std::string Symbol = F.getName().str();

@@ -30,6 +30,12 @@ Signature signatureOf(Function &F);
 /// Keeps what signatureOf reads from the prologue of \p F, which is about to be simplified.
 void rememberSignature(Function &F);
 
+/// The types of the parameters in the mangled name of \p F.
+SmallVector<std::string> typesFromName(const Function &F);
+
+/// The type that the source spells \p Name, with a byte for any integer; or null.
+Type *typeNamed(StringRef Name, LLVMContext &Ctx);
+
 /// The type that \p Call returns, in registers or through memory; null for void.
 Type *resultType(const CallBase &Call);
 

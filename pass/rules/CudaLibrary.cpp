@@ -63,6 +63,20 @@ static const LibraryCall Table[] = {
     {"cuMemsetD2D16Async", Role::Fill, "dpvnht", Space::Cuda, 2},
     {"cuMemsetD2D32Async", Role::Fill, "dpvnht", Space::Cuda, 4},
 
+    // Launches and variables. Prepare turns the calls to stubs and for symbols into the others.
+    {"__device_stub__ __adpass_launch_reverse __adpass_launch_before_unknown "
+     "__adpass_variable_address cudaFuncSetAttribute cudaFuncSetCacheConfig",
+     Role::Inactive, "", Space::Cuda},
+    {"cudaFuncGetAttributes cudaOccupancyMaxActiveBlocks* cudaGetDeviceProperties cudaGetSymbolSize",
+     Role::Inactive, "w", Space::Cuda},
+    {"__adpass_launch __adpass_launch_record", Role::Launch, "", Space::Cuda},
+    {"__adpass_launch_before_write", Role::Save, "dt", Space::Cuda},
+    {"cudaMemcpyToSymbol cudaMemcpyToSymbolAsync", Role::Refused, "y", Space::Cuda},
+    {"cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", Role::Refused, "-y", Space::Cuda},
+    {"cudaGetSymbolAddress", Role::Refused, "oy", Space::Cuda},
+    {"__adpass_variable_open", Role::Allocate, "ony", Space::Cuda},
+    {"__adpass_variable_close", Role::Free, "dy"},
+
     // Streams, events and contexts. A query that succeeds is as good as a wait.
     {"cudaStreamCreate* cudaEventCreate* cudaEventElapsedTime* cudaGetDevice cudaGetDeviceCount "
      "cudaDeviceGetAttribute cudaDeviceCanAccessPeer cudaPointerGetAttributes cuStreamCreate* "
@@ -96,6 +110,8 @@ bool isCudaName(StringRef Name) {
 bool usesDriverMemory(const Module &M) {
   return any_of(M, [](const Function &F) { return F.getName().starts_with("cuMem"); });
 }
+
+bool isPerThread(StringRef Name) { return Name.ends_with("_ptsz") || Name.ends_with("_ptds"); }
 
 StringRef withoutCudaSuffixes(StringRef Name) {
   for (const StringRef Suffix : {"_ptsz", "_ptds", "_v2"})

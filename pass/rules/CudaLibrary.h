@@ -14,6 +14,10 @@ bool isCudaName(StringRef Name);
 /// Whether \p M uses the driver's memory, whose addresses are integers.
 bool usesDriverMemory(const Module &M);
 
+/// Whether the function \p Name takes a null stream for StreamPerThread.
+bool isPerThread(StringRef Name);
+constexpr uint64_t StreamPerThread = 2;
+
 /// \p Name without the endings for per-thread default streams and for the second version.
 StringRef withoutCudaSuffixes(StringRef Name);
 

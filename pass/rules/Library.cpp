@@ -126,7 +126,7 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
   if (!F)
     return nullptr;
   StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();
-  const LibraryCall *Entry = findName(Name);
+  const LibraryCall *Entry = findName(isStub(*F) ? StringRef(StubPrefix) : Name);
   if (!Entry || Call->arg_size() < Entry->Params.size())
     return nullptr;
   // A program's own `clock` or `random` is free to compute something differentiable.
@@ -138,8 +138,9 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
 bool usesStreams(const Module &M) {
   return any_of(M, [](const Function &F) {
     const LibraryCall *Entry = findName(F.getName());
-    return Entry && Entry->Params.contains(Stream) && Entry->Params.contains(Bytes) &&
-           !Entry->Params.contains(OnTape);
+    return Entry && (Entry->Does == Role::Launch ||
+                     (Entry->Params.contains(Stream) && Entry->Params.contains(Bytes) &&
+                      !Entry->Params.contains(OnTape)));
   });
 }
 

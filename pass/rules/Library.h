@@ -16,6 +16,8 @@ enum class Role {
   Fill,       ///< Sets rows of bytes to one value.
   Drain,      ///< Adds the floats of some rows to others, and clears them: a copy's transpose.
   Guard,      ///< Stops the program if it is given a shadow in place of its pointer.
+  Launch,     ///< See support/Launch.h.
+  Save,       ///< Saves what reverse kernels need of its destination, which is about to be written.
   Tape,       ///< Opens, rewinds or closes a tape.
   Shuffle,    ///< Returns what other lanes of the warp give as its first argument.
   Barrier,    ///< Orders the memory accesses of device threads.
@@ -47,6 +49,7 @@ enum Param : char {
   Event = 'e',
   AddressOut = 'o',
   PitchOut = 'P',
+  Symbol = 'y', ///< Stands for a device variable. A shadow has none.
   Asynchronous = 'a',
   OnTape = 'T',
   FloatsOf = 'F',   ///< A runtime::Layout, of which only the floats are touched.
@@ -76,7 +79,7 @@ struct LibraryCall {
 /// The entry for the function that \p I calls, even if the module defines it; or null.
 const LibraryCall *findLibraryCall(const Instruction &I);
 
-/// Whether \p M copies or fills memory on CUDA streams.
+/// Whether \p M launches kernels under a request, or copies or fills memory on CUDA streams.
 bool usesStreams(const Module &M);
 
 enum class CallKind {

@@ -7,7 +7,10 @@ namespace adpass {
 
 static std::string quote(StringRef Symbol) {
   Symbol.consume_front("adpass.");
-  return "'" + demangle(Symbol) + "'";
+  std::string Name = demangle(Symbol);
+  if (const size_t At = Name.find(StubPrefix); At != std::string::npos)
+    Name.erase(At, StubPrefix.size());
+  return "'" + Name + "'";
 }
 
 std::string quote(const Value &V) { return quote(V.getName()); }
@@ -46,26 +49,34 @@ static void printPosition(raw_ostream &OS, const DILocation *Loc) {
     OS << " at " << Loc->getFilename() << ':' << Loc->getLine() << ':' << Loc->getColumn();
 }
 
+void Diagnostics::startOptional(StringRef Preface) {
+  Optional = Preface;
+  FirstError.clear();
+}
+
 void Diagnostics::report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity) {
-  Failed |= Severity == DS_Error;
+  if (Severity == DS_Error && !failed())
+    FirstError = Message.str();
+  if (Optional && Optional->empty())
+    return;
   const SmallVector<const DILocation *> Chain = callChain(At);
   const auto *Known = find_if(Chain, [](const DILocation *Loc) { return Loc->getLine(); });
-  const DebugLoc Where = Known != Chain.end() ? DebugLoc(*Known) : Request.getDebugLoc();
+  const DebugLoc Where = Known != Chain.end() ? DebugLoc(*Known) : Request;
 
   std::string Text;
   raw_string_ostream OS(Text);
-  OS << "ADPass: " << Message;
+  OS << "ADPass: " << (Severity == DS_Error ? Optional.value_or("") : "") << Message;
   for (const DILocation *Loc : Chain) {
     const DISubprogram *SP = Loc->getScope()->getSubprogram();
     OS << "\n  note: " << (Loc == Chain.front() ? "in " : "called from ")
        << quote(SP->getLinkageName().empty() ? SP->getName() : SP->getLinkageName());
     printPosition(OS, Loc);
   }
-  OS << "\n  note: requested in " << quote(*Request.getFunction());
-  printPosition(OS, Request.getDebugLoc());
+  OS << "\n  note: " << (OfKernel ? "for the marked kernel " : "requested in ") << quote(In);
+  printPosition(OS, Request);
   if (Reported.insert(Text).second)
-    Request.getContext().diagnose(
-        DiagnosticInfoUnsupported(*Request.getFunction(), Text, Where, Severity));
+    In.getContext().diagnose(
+        DiagnosticInfoUnsupported(In, Text, Where, Optional ? DS_Warning : Severity));
 }
 
 } // namespace adpass

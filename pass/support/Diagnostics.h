@@ -16,10 +16,16 @@ std::string quote(const Value &V);
 /// Gives \p F a subprogram with no source behind it, in the module's unit if it has one.
 void attachSubprogram(Function &F, StringRef Name);
 
-/// Reports the problems of one request, each once.
+/// Reports the problems of one request or marked kernel, each once.
 class Diagnostics {
 public:
-  explicit Diagnostics(const CallBase &Request) : Request(Request) {}
+  explicit Diagnostics(const CallBase &Request)
+      : In(*Request.getFunction()), Request(Request.getDebugLoc()) {}
+  explicit Diagnostics(const Function &Kernel) : In(Kernel), OfKernel(true) {}
+
+  /// Starts on a derivative that may never be used. Its errors become warnings that start with
+  /// \p Preface, or if that is empty nothing is said.
+  void startOptional(StringRef Preface);
 
   /// A fault in the request itself.
   void error(const Twine &Message) { report(nullptr, Message, DS_Error); }
@@ -27,12 +33,16 @@ public:
   void error(const Instruction &At, const Twine &Message) { report(&At, Message, DS_Error); }
   void report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity);
 
-  bool failed() const { return Failed; }
+  bool failed() const { return !FirstError.empty(); }
+  StringRef firstError() const { return FirstError; }
 
 private:
-  const CallBase &Request;
+  const Function &In;
+  DebugLoc Request;
+  bool OfKernel = false;
+  std::optional<StringRef> Optional;
   StringSet<> Reported;
-  bool Failed = false;
+  std::string FirstError;
 };
 
 } // namespace adpass

@@ -15,6 +15,11 @@ using BlockSet = SmallPtrSet<const BasicBlock *, 32>;
 inline bool isDevice(const Module &M) { return M.getTargetTriple().isNVPTX(); }
 
 inline bool isKernel(const Function &F) { return F.getCallingConv() == CallingConv::PTX_Kernel; }
+
+/// The host launches a kernel by calling a stub, whose name is the kernel's with this before it.
+constexpr StringLiteral StubPrefix = "__device_stub__";
+inline bool isStub(const Function &F) { return F.getName().contains(StubPrefix); }
+
 inline bool isBlockShared(const GlobalVariable &G) {
   return isDevice(*G.getParent()) && G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
 }

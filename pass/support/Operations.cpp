@@ -124,6 +124,10 @@ CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Arg
   return call(B, "__adpass_" + Name, Result ? Result : B.getVoidTy(), Args);
 }
 
+CallInst *callCuda(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args) {
+  return call(B, Name, B.getInt32Ty(), Args);
+}
+
 bool isRuntimeCall(const Value &V, StringRef Start) {
   const auto *Call = dyn_cast<CallBase>(&V);
   StringRef Rest = Call ? Call->getCalledOperand()->getName() : "";

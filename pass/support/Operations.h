@@ -57,6 +57,9 @@ inline bool isScale(const Value &V) { return isOperation(V, "scale") || isOperat
 CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args,
                       Type *Result = nullptr);
 
+/// Calls a function of CUDA's, which returns a status.
+CallInst *callCuda(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args);
+
 /// Whether \p V is a call to a runtime function whose name starts with \p Start.
 bool isRuntimeCall(const Value &V, StringRef Start);
 
@@ -73,6 +76,9 @@ void makePlain(Instruction &Access);
 /// A new variable of zeros to be the shadow of \p G. One in shared memory is cleared by Lower.
 GlobalVariable *createShadowVariable(GlobalVariable &G);
 bool isShadowVariable(const GlobalVariable &G);
+/// An attribute of a kernel that is launched with this many times the dynamic shared memory that it
+/// uses itself, to leave room for shadows.
+constexpr StringLiteral SharedParts = "adpass.shared-parts";
 
 /// Marks a read or a call as giving the same result if the reverse sweep repeats it.
 void markRepeatable(Instruction &I);

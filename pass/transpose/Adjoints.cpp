@@ -177,6 +177,9 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
     return;
   case Step::Call:
     return transposeCall(cast<CallBase>(I));
+  case Step::Launch:
+    callRuntime(B, "launch_reverse", &I);
+    return;
   case Step::Pack: {
     // The seeds follow the tape and the frame, in the order of the floating results.
     const auto Before =

@@ -2,6 +2,7 @@
 
 #include "Interface.h"
 #include "support/Operations.h"
+#include "transpose/Launches.h"
 #include "transpose/Mirror.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -33,6 +34,9 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
     if (S.Bytes && S.Bytes->isCuda() && findLibraryCall(*S.Bytes->Primal)->Does == Role::Drain)
       Diags.error(*I, "reverse mode can't undo the reverse sweep of a CUDA copy; use forward mode "
                       "for the outer request");
+    if (S.Kind == Step::Launch && Launch::of(*I)->isRecord())
+      Diags.error(*I, "reverse mode can't undo the reverse sweep of a launch; use forward mode for "
+                      "the outer request");
     if (S.OfCaller && Returning.contains(I->getParent()))
       Diags.report(I,
                    "this may free active memory that the caller supplied, and with its shadow any "
@@ -184,6 +188,7 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
   B.SetInsertPoint(&I);
   switch (S.Kind) {
   case Step::Call:
+  case Step::Launch:
   case Step::Pack:
   case Step::Order:
   case Step::Opaque:
@@ -250,7 +255,10 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
       P.Functions.push_back(All[I].Reverse);
     }
   }
+  const bool Launches = any_of(Linear, [](const LinearFunction &L) { return L.has(Step::Launch); });
   for (auto [L, Out] : zip(Linear, All)) {
+    if (Launches)
+      recordLaunches(L, Out.ForwardTape);
     Transposer T(L, Out);
     for (const auto &[I, S] : L.orderedSteps())
       if (S.Kind == Step::Call) {

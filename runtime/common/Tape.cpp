@@ -23,7 +23,7 @@ __attribute__((noinline, cold)) static void grow(Tape *T, size_t Bytes) {
 /// The tape's first \p Bytes follow it in memory.
 ADPASS_INLINE void __adpass_tape_open(Tape *T, size_t Bytes) {
   char *Start = reinterpret_cast<char *>(T) + TapeBytes;
-  *T = {Start, Start, Start + Bytes, nullptr, nullptr, nullptr, nullptr};
+  *T = {Start, Start, Start + Bytes, nullptr, nullptr, nullptr, nullptr, nullptr};
 }
 
 ADPASS_API void *__adpass_tape_reserve(Tape *T, size_t Count, size_t Size) {

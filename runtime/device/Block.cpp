@@ -42,6 +42,14 @@ ADPASS_INLINE void __adpass_block_take(char **Shared, unsigned Bytes) {
   __adpass_block_clear(*Shared, Bytes);
 }
 
+/// The same from the dynamic shared memory at \p Start, which is cut into parts of \p Bytes.
+ADPASS_INLINE void __adpass_block_place(char **Shared, unsigned Bytes, char *Start, unsigned Part) {
+  char *Memory = Start + static_cast<size_t>(Part) * Bytes;
+  if (!threadInBlock())
+    *Shared = Memory;
+  __adpass_block_clear(Memory, Bytes);
+}
+
 ADPASS_INLINE void __adpass_block_give_back(char **Shared, unsigned Last) {
   if (Last && lane() == static_cast<unsigned>(__builtin_ctz(Last)))
     __builtin_free(*Shared);

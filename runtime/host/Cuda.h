@@ -19,9 +19,18 @@ struct PointerAttributes {
   uint64_t Rest[31];
 };
 
+struct FunctionAttributes {
+  size_t Sizes[3];
+  int Others[5], MaxDynamicSharedBytes;
+  uint64_t Rest[32];
+};
+
 constexpr unsigned EventDisableTiming = 2;
+constexpr int MaxDynamicShared = 8;
 
 #define CUDA_API extern "C" __attribute__((weak))
+CUDA_API int cudaMalloc(void **, size_t);
+CUDA_API int cudaFree(void *);
 CUDA_API int cudaMallocAsync(void **, size_t, void *Stream);
 CUDA_API int cudaFreeAsync(void *, void *Stream);
 CUDA_API int cudaMemcpy(void *, const void *, size_t, int Kind);
@@ -44,6 +53,15 @@ CUDA_API int cudaLibraryLoadData(void **Library, const void *Code, void *, void 
 CUDA_API int cudaLibraryGetKernel(void **Kernel, void *Library, const char *Name);
 CUDA_API int cudaLaunchKernel(const void *Kernel, Dim3 Grid, Dim3 Block, void **Args, size_t,
                               void *Stream);
+CUDA_API int __cudaPushCallConfiguration(Dim3 Grid, Dim3 Block, size_t, void *Stream);
+CUDA_API int __cudaPopCallConfiguration(Dim3 *Grid, Dim3 *Block, size_t *, void **Stream);
+CUDA_API int cudaFuncGetAttributes(FunctionAttributes *, const void *Kernel);
+CUDA_API int cudaFuncSetAttribute(const void *Kernel, int Attribute, int Value);
+CUDA_API int cudaGetSymbolAddress(void **, const void *Symbol);
+CUDA_API int cudaGetDevice(int *);
+CUDA_API int cudaGetDriverEntryPointByVersion(const char *Name, void **Function, unsigned Version,
+                                              unsigned long long Flags, int *Outcome);
+CUDA_API int cudaPeekAtLastError();
 CUDA_API int cudaGetLastError();
 CUDA_API const char *cudaGetErrorString(int);
 

@@ -8,7 +8,6 @@ namespace adpass::runtime {
 /// The values of CUpointer_attribute.
 enum PointerAttribute : int { ContextOf = 1, MemoryTypeOf = 2, IsManaged = 8, DeviceOf = 9 };
 
-CUDA_API int cudaGetDevice(int *);
 CUDA_API int cudaSetDevice(int);
 CUDA_API int cuCtxGetCurrent(void **);
 CUDA_API int cuCtxGetDevice(int *);

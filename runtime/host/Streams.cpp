@@ -28,10 +28,6 @@ struct StreamState {
   Waiter *Waiters;
 };
 
-template <class T> static T *place(Tape *On, const T &Value) {
-  return &(*static_cast<T *>(__adpass_tape_reserve(On, 1, sizeof(T))) = Value);
-}
-
 ADPASS_API void __adpass_check_shadow(int PrimalStatus, int Status, const char *Function) {
   if (PrimalStatus || !Status)
     return;

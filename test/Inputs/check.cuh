@@ -8,7 +8,7 @@
 // allocates, copies and launches for itself. The reference is a finite difference of the map.
 // -DSELF_CHECK builds a test with no requests, and only checks that the map is smooth at x.
 // -DONLY_FORWARD and -DONLY_REVERSE leave out the other mode.
-// -DNESTED adds forward over reverse, and reverse mode with two directions.
+// -DNESTED adds forward over reverse and, unless -DONE_DIRECTION, reverse mode with two directions.
 #pragma once
 #include <cmath>
 #include <cstdio>
@@ -69,6 +69,11 @@ constexpr bool Reverses = true;
 constexpr bool Nests = true;
 #else
 constexpr bool Nests = false;
+#endif
+#ifdef ONE_DIRECTION
+constexpr bool Widens = false;
+#else
+constexpr bool Widens = Nests;
 #endif
 
 inline void require(cudaError_t status) {
@@ -161,10 +166,13 @@ template <class Run> int compare(Run run, int inputs, int outputs) {
       continue;
     auto gradient = [&](const Array &at) { return apply(Mode::Reverse, at, {{DY, weights}})[DX]; };
     const Arrays second = apply(Mode::Second, x, {{X2, direction}, {DY, weights}});
-    const Arrays wide = apply(Mode::Wide, x, {{DY, value}, {DY2, weights}});
     if (differs("gradient under forward", second[DX], reverse[DX]) ||
-        differs("forward over reverse", second[DX2], difference(gradient, direction, CHECK_STEP)) ||
-        differs("second of two directions", wide[DX2], reverse[DX]) ||
+        differs("forward over reverse", second[DX2], difference(gradient, direction, CHECK_STEP)))
+      return 1;
+    if (!Widens)
+      continue;
+    const Arrays wide = apply(Mode::Wide, x, {{DY, value}, {DY2, weights}});
+    if (differs("second of two directions", wide[DX2], reverse[DX]) ||
         differs("first of two directions", 0, dot(wide[DX], direction), dot(value, want)))
       return 1;
 #endif
@@ -188,14 +196,14 @@ template <class Run> int compare(Run run, int inputs, int outputs) {
     if constexpr (Reverses)                                                                        \
       if (mode == Mode::Reverse)                                                                   \
         name##_reverse<map>(p.to[X], p.to[DX], p.to[Y], p.to[DY], n);                              \
-    if constexpr (Nests) {                                                                         \
+    if constexpr (Nests)                                                                           \
       if (mode == Mode::Second)                                                                    \
         __fwddiff<void>((void *)name##_reverse<map>, p.to[X], p.to[X2], p.to[DX], p.to[DX2],       \
                         p.to[Y], p.to[Y2], p.to[DY], p.to[DY2], n);                                \
+    if constexpr (Widens)                                                                          \
       if (mode == Mode::Wide)                                                                      \
         __autodiff<void>((void *)map, ad_width, 2, p.to[X], p.to[DX], p.to[DX2], p.to[Y],          \
                          p.to[DY], p.to[DY2], n);                                                  \
-    }                                                                                              \
   }
 
 CHECK_DEFINE_APPLY(__device__, on_device)

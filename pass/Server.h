@@ -1,0 +1,38 @@
+// Takes each request, and each variant of a marked kernel, through the stages.
+#pragma once
+
+#include "lower/Lower.h"
+#include "prepare/Prepare.h"
+#include "requests/Kernels.h"
+
+namespace adpass {
+
+/// What is asked of a derivative, beside its entry.
+struct Directions {
+  Mode Direction;
+  unsigned Width = 1;
+  Function *Join = nullptr;
+};
+
+/// Serves requests from the inside out: those under a request first, so that it finds their
+/// derivatives, not yet lowered, as ordinary code.
+class Server {
+public:
+  void serveAll(Function &F);
+  /// Gives the marked \p Kernel its variants and its summary.
+  void serveKernel(Function &Kernel);
+
+  SmallVector<Derivative> Derivatives;
+
+private:
+  Program prepare(const Entry &Root, Diagnostics &Diags);
+  /// Turns \p P into its derivative and adds that to the list, or else erases it.
+  bool derive(Program &P, const Directions &Wanted, Diagnostics &Diags);
+  bool serve(CallBase &Call);
+  Function *addVariant(const KernelParameters &Params, runtime::Variant V, StringRef Name,
+                       Function *Root);
+
+  SmallPtrSet<Value *, 4> Open;
+};
+
+} // namespace adpass

@@ -1,0 +1,18 @@
+// Kernel launches and device variables, in the forms that have rules.
+#pragma once
+
+#include "prepare/Prepare.h"
+
+namespace adpass {
+
+/// Whether \p I needs the address of a device variable, which only the root function has.
+bool usesDeviceVariables(Instruction &I);
+
+/// In host code, turns launches into operations on packs, and variables into allocations.
+void raiseLaunches(Program &P, Diagnostics &Diags);
+
+/// In a marked kernel, replaces each variable with the parameter that stands for it. A replay also
+/// loses its output, which has been seen already.
+void detachKernel(Program &P, Diagnostics &Diags);
+
+} // namespace adpass

@@ -1,0 +1,65 @@
+#include "requests/Kernels.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/xxhash.h"
+
+namespace adpass {
+
+SmallVector<Function *> markedKernels(Module &M) {
+  SetVector<Function *> Marked;
+  const GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
+  for (unsigned I = 0; List && I < List->getInitializer()->getNumOperands(); ++I) {
+    const Constant *Annotation = List->getInitializer()->getAggregateElement(I);
+    auto *F = dyn_cast<Function>(Annotation->getOperand(0)->stripPointerCasts());
+    StringRef Text;
+    if (F && (isKernel(*F) || isStub(*F)) &&
+        getConstantStringInfo(Annotation->getOperand(1), Text) && Text == "ad_differentiable")
+      Marked.insert(F);
+  }
+  return to_vector(Marked);
+}
+
+std::string variantName(StringRef Kernel, runtime::Variant V) {
+  constexpr const char *Suffixes[] = {"__forward", "__reverse", "__reverse_apart",
+                                      "__reverse__forward", "__summary"};
+  return (Kernel + Suffixes[V]).str();
+}
+
+uint64_t nameHash(StringRef Variable) { return xxh3_64bits(Variable); }
+
+static std::pair<char, Type *> readSpelling(StringRef Name, LLVMContext &Ctx) {
+  if (!Name.consume_back("*"))
+    return {runtime::ToAnything, nullptr};
+  const bool Constant = Name.consume_back(" const");
+  Type *Pointee = typeNamed(Name, Ctx);
+  const char Slot = !Pointee || holds(Pointee, &Type::isPointerTy) ? runtime::ToAnything
+                    : Pointee->isIntegerTy()                       ? runtime::ToIntegers
+                                                                   : runtime::ToNumbers;
+  return {Constant ? toUpper(Slot) : Slot, Pointee};
+}
+
+SmallVector<std::pair<char, Type *>> pointerTypes(const Function &F) {
+  SmallVector<std::pair<char, Type *>> Found;
+  for (const Argument &Arg : F.args())
+    Found.emplace_back(Arg.getType()->isPointerTy() ? runtime::ToAnything : runtime::NoPointer,
+                       nullptr);
+  // The ABI may make any number of parameters of a class, so the two lists are matched from each
+  // end up to the first of those.
+  auto Match = [&](auto Spellings, auto Params) {
+    for (auto [Spelling, Param] : zip(Spellings, Params)) {
+      const StringRef Name = StringRef(Spelling).trim();
+      const Type *ByValue = typeNamed(Name, F.getContext());
+      if (!Name.ends_with("*") && (!ByValue || ByValue->isStructTy()) && !isKernel(F))
+        return;
+      if (Param.first != runtime::NoPointer)
+        Param = readSpelling(Name, F.getContext());
+    }
+  };
+  const SmallVector<std::string> Spellings = typesFromName(F);
+  Match(ArrayRef(Spellings), MutableArrayRef(Found));
+  Match(reverse(Spellings), reverse(Found));
+  return Found;
+}
+
+} // namespace adpass

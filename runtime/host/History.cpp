@@ -1,0 +1,165 @@
+#include "host/History.h"
+
+#include <stdlib.h>
+
+namespace adpass::runtime {
+
+/// Copies are aligned as cudaMalloc's memory is. Slabs double up to the second size.
+constexpr size_t Alignment = 256, SmallestSlab = size_t{2} << 20, LargestGrowth = size_t{1} << 30;
+
+namespace {
+struct AtClose {
+  Deferred Header;
+  History *Of;
+};
+} // namespace
+
+History &History::of(Tape *T) {
+  int Device = 0;
+  CHECKED(cudaGetDevice, &Device);
+  if (!T->Launches) {
+    T->Launches = place(T, History(T, Device));
+    static_cast<AtClose *>(__adpass_tape_defer(T, close, sizeof(AtClose)))->Of = T->Launches;
+  }
+  if (T->Launches->Device != Device)
+    __adpass_fail("reverse mode needs one device to stay current from a request's first launch on");
+  return *T->Launches;
+}
+
+void History::close(Deferred *D) {
+  const History &H = *reinterpret_cast<AtClose *>(D)->Of;
+  for (const List<char *> *Slab = H.Slabs; Slab; Slab = Slab->Next)
+    CHECKED(cudaFree, Slab->Item);
+  for (const Buffer *B = H.Buffers; B; B = B->Next)
+    if (B->Copied)
+      CHECKED(cudaEventDestroy, B->Copied);
+}
+
+/// Only the driver knows where an allocation starts and ends. The program needn't link it.
+static bool findExtent(char *Pointer, char *&Base, size_t &Bytes) {
+  constexpr unsigned DriverVersion = 12000;
+  static void *Known;
+  void *Function = __atomic_load_n(&Known, __ATOMIC_RELAXED);
+  if (!Function) {
+    CHECKED(cudaGetDriverEntryPointByVersion, "cuMemGetAddressRange", &Function, DriverVersion, 0,
+            nullptr);
+    __atomic_store_n(&Known, Function, __ATOMIC_RELAXED);
+  }
+  using Query = int(char **, size_t *, const char *);
+  return Function && !reinterpret_cast<Query *>(Function)(&Base, &Bytes, Pointer);
+}
+
+void History::noteStream(void *Stream) {
+  SeveralStreams |= AnyStream && Stream != LastStream;
+  AnyStream = true;
+  LastStream = Stream;
+}
+
+Buffer &History::buffer(char *Pointer, size_t Bytes, void *Stream) {
+  noteStream(Stream);
+  for (Buffer *B = Buffers; B; B = B->Next)
+    if (B->Stream == Stream && B->contains(Pointer))
+      return *B;
+  PointerAttributes Found{};
+  CHECKED(cudaPointerGetAttributes, &Found, Pointer);
+  char *Base = Pointer;
+  // A pointer may be just past the end.
+  if (!Bytes && !findExtent(Pointer, Base, Bytes) && !findExtent(Pointer - 1, Base, Bytes)) {
+    Base = Pointer;
+    Bytes = 0;
+  }
+  return *(Buffers = place(T, Buffer{Buffers, Base, Bytes, Stream, Found.Type != DeviceMemory}));
+}
+
+Version &History::current(Buffer &B) {
+  return *(B.Current = B.Current ? B.Current : place(T, Version{&B}));
+}
+
+List<Buffer *> *History::targets(Buffer &B) {
+  Version &V = current(B);
+  if (V.Scanned || B.Bytes < sizeof(char *))
+    return V.Targets;
+  V.Scanned = true;
+  auto **Words = static_cast<char **>(malloc(B.Bytes));
+  if (!Words)
+    __adpass_fail("out of memory for a copy of device memory that holds pointers");
+  CHECKED(cudaMemcpyAsync, Words, B.Base, B.Bytes, AnyDirection, B.Stream);
+  synchronise(B.Stream);
+  for (size_t I = 0; I < B.Bytes / sizeof(char *); ++I) {
+    // No small integer is an address, and nor is a double of any ordinary size.
+    const auto Bits = reinterpret_cast<uintptr_t>(Words[I]);
+    char *Base = nullptr;
+    size_t Bytes = 0;
+    if (Bits >> 20 && !(Bits >> 57) && !(V.Targets && V.Targets->Item->contains(Words[I])) &&
+        findExtent(Words[I], Base, Bytes))
+      V.Targets = place(T, List<Buffer *>{V.Targets, &buffer(Base, Bytes, B.Stream)});
+  }
+  free(static_cast<void *>(Words));
+  return V.Targets;
+}
+
+char *History::allocate(size_t Bytes) {
+  Bytes = (Bytes + Alignment - 1) & ~(Alignment - 1);
+  if (Bytes > static_cast<size_t>(End - Top)) {
+    size_t Wanted = Allocated < SmallestSlab    ? SmallestSlab
+                    : Allocated < LargestGrowth ? Allocated
+                                                : LargestGrowth;
+    Wanted = Wanted > Bytes ? Wanted / Bytes * Bytes : Bytes;
+    void *Slab = nullptr;
+    while (const int Status = cudaMalloc(&Slab, Wanted)) {
+      if (Wanted == Bytes)
+        __adpass_check_shadow(0, Status, "cudaMalloc, to save what a reverse kernel needs,");
+      cudaGetLastError();
+      Wanted = Bytes;
+    }
+    Top = static_cast<char *>(Slab);
+    End = Top + Wanted;
+    Allocated += Wanted;
+    Slabs = place(T, List<char *>{Slabs, Top});
+  }
+  Top += Bytes;
+  return Top - Bytes;
+}
+
+void History::retire(Buffer &B) {
+  Version *V = B.Current;
+  B.Current = nullptr;
+  if (!V || !V->Users)
+    return;
+  if (!B.Bytes)
+    __adpass_fail("reverse mode must save memory that a kernel has read, and CUDA doesn't know its "
+                  "size; pass pointers into allocations that CUDA made");
+  V->Saved = allocate(B.Bytes);
+  CHECKED(cudaMemcpyAsync, V->Saved, B.Base, B.Bytes, AnyDirection, B.Stream);
+  B.CopiedSince = true;
+}
+
+void History::beforeWrite(const void *Pointer, void *Stream) {
+  noteStream(Stream);
+  for (Buffer *B = Buffers; B; B = B->Next) {
+    if (Pointer && !B->contains(Pointer))
+      continue;
+    retire(*B);
+    if (B->Stream == Stream)
+      continue;
+    if (B->CopiedSince) {
+      if (!B->Copied)
+        CHECKED(cudaEventCreateWithFlags, &B->Copied, EventDisableTiming);
+      CHECKED(cudaEventRecord, B->Copied, B->Stream);
+      B->CopiedSince = false;
+    }
+    if (B->Copied)
+      CHECKED(cudaStreamWaitEvent, Stream, B->Copied, 0);
+  }
+}
+
+void History::beforeUnknownCode() {
+  for (Buffer *B = Buffers; B; B = B->Next) {
+    retire(*B);
+    if (B->CopiedSince || B->Copied)
+      synchronise(B->Stream);
+    B->CopiedSince = false;
+  }
+}
+
+} // namespace adpass::runtime

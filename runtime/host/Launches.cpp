@@ -1,0 +1,279 @@
+// Launches under a request.
+//
+// In reverse mode the forward sweep runs the kernel itself, and records its arguments and the
+// versions of memory that its reverse kernel reads. That kernel is then pointed at the saved
+// copies. Where it can't be, since the pointers are in device memory, a copy is swapped into place.
+
+#include "host/History.h"
+#include "host/Kernels.h"
+
+#include <string.h>
+
+namespace adpass::runtime {
+
+namespace {
+/// A version that a reverse kernel needs.
+struct Need {
+  Version *Of;
+  char **Argument; ///< Null if it is reached through memory.
+  bool Rewritten;
+  char *Temporary = nullptr;
+};
+
+class Record {
+public:
+  Record(const Launch &Args, uint64_t Facts, Tape *T) : Args(Args), Facts(Facts), T(T) {}
+
+  bool forward();
+  void reverse();
+
+private:
+  template <class Visitor> void forEachBuffer(Visitor Visit);
+  bool areApart();
+  void noteNeeds(bool Contested);
+  void stage(Need &N);
+  void unstage(const Need &N) const;
+  void copy(char *To, const char *From, size_t Bytes) const {
+    CHECKED(cudaMemcpyAsync, To, From, Bytes, AnyDirection, Args.Shape.Stream);
+  }
+  void deliver(const char *Gradients, size_t Bytes) const;
+
+  const Launch Args;
+  const uint64_t Facts;
+  Tape *const T;
+  Variant Chosen = Reverse;
+  List<Need> *Needs = nullptr;
+  bool InPlace = false, HostSees = false;
+};
+
+/// What the kernel and its reverse do to one buffer.
+struct Usage {
+  Buffer &Of;
+  char **Argument;
+  uint64_t Primal, Reverse;
+};
+} // namespace
+
+/// Visits the primal and tangent memory that the kernel may touch, some of it more than once.
+template <class Visitor> void Record::forEachBuffer(Visitor Visit) {
+  History &H = *T->Launches;
+  for (const Summary::Pointer &P : Args.pointers())
+    for (const Launch::Layer L : (Launch::Layer[]){Launch::Primal, Launch::Tangent}) {
+      if (!Args.has(L) || !Args.pointer(L, P) || !P.Primal.Direct)
+        continue;
+      const Footprint &Back = Chosen == ReverseApart ? P.ReverseApart : P.Reverse;
+      Buffer &First = H.buffer(Args.pointer(L, P), P.Bytes, Args.Shape.Stream);
+      Visit(Usage{First, &Args.pointer(L, P), P.Primal.Direct, Back.Direct});
+      if (!P.Primal.Beyond)
+        continue;
+      List<Buffer *> Start{nullptr, &First}, *Last = &Start;
+      for (List<Buffer *> *Holder = &Start; Holder;
+           Holder = P.Primal.Beyond & ReadsPointers ? Holder->Next : nullptr)
+        for (const List<Buffer *> *To = H.targets(*Holder->Item); To; To = To->Next) {
+          const List<Buffer *> *Seen = Start.Next;
+          while (Seen && Seen->Item != To->Item)
+            Seen = Seen->Next;
+          if (!Seen)
+            Last = Last->Next = place(T, List<Buffer *>{nullptr, To->Item});
+        }
+      for (const List<Buffer *> *Found = Start.Next; Found; Found = Found->Next)
+        Visit(Usage{*Found->Item, nullptr, P.Primal.Beyond, Back.Beyond});
+    }
+}
+
+/// Whether each allocation that is written is reached through one argument alone.
+bool Record::areApart() {
+  bool Apart = true;
+  forEachBuffer([&](const Usage &Written) {
+    Apart &= Written.Argument != nullptr;
+    if (Apart && (Written.Primal & Writes))
+      forEachBuffer([&](const Usage &Other) {
+        Apart &= Other.Argument == Written.Argument || &Other.Of != &Written.Of;
+      });
+  });
+  return Apart;
+}
+
+/// A minimum or maximum is undone by finding its winner, so that memory is needed as it was left.
+void Record::noteNeeds(bool Contested) {
+  History &H = *T->Launches;
+  forEachBuffer([&](const Usage &U) {
+    if (!(U.Reverse & (Reads | Writes)) || Contested != static_cast<bool>(U.Primal & Contests))
+      return;
+    for (const List<Need> *N = Needs; N && Contested && (InPlace || !U.Argument); N = N->Next)
+      if (N->Item.Of->Of == &U.Of && N->Item.Of != U.Of.Current)
+        Args.fail("takes a minimum or maximum in an allocation that it also reads; give the result "
+                  "one of its own");
+    Version &V = H.current(U.Of);
+    ++V.Users;
+    Needs = place(T, List<Need>{Needs, {&V, U.Argument, !Contested && (U.Reverse & Writes)}});
+    InPlace |= !U.Argument || (U.Primal & ComparesAddress);
+  });
+}
+
+/// Returns whether the kernel was launched.
+bool Record::forward() {
+  History &H = History::of(T);
+  const bool Reversed = Args.has(Launch::Adjoint);
+  if (Reversed) {
+    Chosen = Args.has(Launch::Tangent)              ? ForwardOverReverse
+             : Args.has(ReverseApart) && areApart() ? ReverseApart
+                                                    : Reverse;
+    Args.require(Chosen);
+    Args.warnOfLosses(Launch::Adjoint, Facts);
+    noteNeeds(false);
+  }
+  // Looking for pointers starts versions, so all are found before any is retired.
+  List<Buffer *> *Written = nullptr;
+  forEachBuffer([&](const Usage &U) {
+    HostSees |= U.Of.HostSees;
+    if (U.Primal & Writes)
+      Written = place(T, List<Buffer *>{Written, &U.Of});
+  });
+  for (; Written; Written = Written->Next)
+    H.beforeWrite(Written->Item->Bytes ? Written->Item->Base : nullptr, Args.Shape.Stream);
+  auto KeepFromHost = [&] {
+    for (const List<Need> *N = Needs; N && (Facts & HostWritesLater); N = N->Next)
+      if (Buffer &B = *N->Item.Of->Of; B.HostSees)
+        H.retire(B);
+  };
+  KeepFromHost();
+  const bool Launched = Args.runForward();
+  if (Reversed && Launched) {
+    noteNeeds(true);
+    KeepFromHost();
+  }
+  return Launched;
+}
+
+/// Puts the version of \p N where the reverse kernel will look for it.
+void Record::stage(Need &N) {
+  const Version &V = *N.Of;
+  const Buffer &B = *V.Of;
+  if (!V.Saved)
+    return;
+  // Arguments that overlap must go on doing so.
+  bool Rewritten = false;
+  size_t Uses = 0;
+  const Need *First = nullptr;
+  for (const List<Need> *Other = Needs; Other; Other = Other->Next)
+    if (Other->Item.Of == &V) {
+      Rewritten |= Other->Item.Rewritten;
+      First = Uses++ ? First : &Other->Item;
+    }
+  if (First == &N && (InPlace || (Rewritten && V.Users > Uses))) {
+    CHECKED(cudaMallocAsync, reinterpret_cast<void **>(&N.Temporary), B.Bytes, Args.Shape.Stream);
+    copy(N.Temporary, InPlace ? B.Base : V.Saved, B.Bytes);
+    if (InPlace)
+      copy(B.Base, V.Saved, B.Bytes);
+  }
+  if (!InPlace)
+    *N.Argument = (First->Temporary ? First->Temporary : V.Saved) + (*N.Argument - B.Base);
+}
+
+void Record::unstage(const Need &N) const {
+  --N.Of->Users;
+  if (N.Temporary && InPlace)
+    copy(N.Of->Of->Base, N.Temporary, N.Of->Of->Bytes);
+  if (N.Temporary)
+    CHECKED(cudaFreeAsync, N.Temporary, Args.Shape.Stream);
+}
+
+/// Adds the gradients of by-value arguments to the host's shadows, which are needed next.
+void Record::deliver(const char *Gradients, size_t Bytes) const {
+  auto *Sums = static_cast<char *>(__builtin_alloca(Bytes));
+  copy(Sums, Gradients, Bytes);
+  synchronise(Args.Shape.Stream);
+  for (const Launch::Layer L : (Launch::Layer[]){Launch::Adjoint, Launch::AdjointTangent}) {
+    for (const Summary::Float &F : Args.floats())
+      if (char *Home = Args.has(L) ? Args.home(L, F.Parameter) : nullptr) {
+        const char *Sum = Sums + Args.parameters().First[F.Parameter].Offset + F.Offset;
+        F.Bytes == sizeof(float)
+            ? addToShadow(Home + F.Offset, *reinterpret_cast<const float *>(Sum))
+            : addToShadow(Home + F.Offset, *reinterpret_cast<const double *>(Sum));
+      }
+    Sums += Args.S.StructBytes;
+  }
+}
+
+void Record::reverse() {
+  History &H = History::of(T);
+  void *Stream = Args.Shape.Stream;
+  const size_t Bytes = 2 * Args.S.StructBytes;
+  char *Gradients = (Facts & HasActiveValues) && Args.S.NumFloats ? H.allocate(Bytes) : nullptr;
+  if (Gradients)
+    CHECKED(cudaMemsetAsync, Gradients, 0, Bytes, Stream);
+  // Other streams must not see memory while an old version is in its place.
+  const bool Exclusive = InPlace && H.usesSeveralStreams();
+  if (Exclusive)
+    CHECKED(cudaDeviceSynchronize);
+  for (List<Need> *N = Needs; N; N = N->Next)
+    stage(N->Item);
+  Args.runReverse(Chosen, Gradients);
+  for (const List<Need> *N = Needs; N; N = N->Next)
+    unstage(N->Item);
+  // What the host did to the memory before the launch is undone next.
+  if (Exclusive || (HostSees && (Facts & HostTouches)))
+    synchronise(Stream);
+  notePending(T, Stream);
+  if (Gradients)
+    deliver(Gradients, Bytes);
+}
+
+/// An unmarked kernel may write wherever the types of its parameters allow.
+static void beforeUnmarked(const char *Slots, uint64_t Facts, char *Pack, Tape *T) {
+  if (!T->Launches)
+    return;
+  const Configuration Shape = Configuration::pop();
+  Shape.push();
+  History &H = History::of(T);
+  if (Facts & ReachesPointers)
+    return H.beforeWrite(nullptr, Shape.Stream);
+  for (size_t I = 0; Slots[I]; ++I)
+    if (Slots[I] >= 'a' && reinterpret_cast<void **>(Pack)[I])
+      H.beforeWrite(reinterpret_cast<void **>(Pack)[I], Shape.Stream);
+}
+
+/// Launches \p K, or comes before the launch of an unmarked kernel if that is null.
+ADPASS_API void __adpass_launch(Kernel *K, const char *Slots, uint64_t Facts, char *Pack,
+                                char *Tangents) {
+  if (!K)
+    return;
+  const Launch Args(*K, Slots, {Pack, Tangents},
+                    static_cast<char *>(__builtin_alloca(Launch::bytesFor(summaryOf(*K)))));
+  if (Tangents)
+    Args.warnOfLosses(Launch::Tangent, Facts);
+  Args.runForward();
+}
+
+/// The same in a forward sweep. Returns what the reverse sweep needs, or null if that is nothing.
+ADPASS_API void *__adpass_launch_record(Kernel *K, const char *Slots, uint64_t Facts, char *Pack,
+                                        char *Tangents, char *Adjoints, char *AdjointTangents,
+                                        Tape *T) {
+  if (!K) {
+    beforeUnmarked(Slots, Facts, Pack, T);
+    return nullptr;
+  }
+  void *Memory = __adpass_tape_reserve(T, 1, Launch::bytesFor(summaryOf(*K)));
+  const Launch Args(*K, Slots, {Pack, Tangents, Adjoints, AdjointTangents},
+                    static_cast<char *>(Memory));
+  Record *R = place(T, Record(Args, Facts, T));
+  return R->forward() && Adjoints ? R : nullptr;
+}
+
+ADPASS_API void __adpass_launch_reverse(void *Recorded) {
+  if (Recorded)
+    static_cast<Record *>(Recorded)->reverse();
+}
+
+ADPASS_API void __adpass_launch_before_write(void *Pointer, void *Stream, Tape *T) {
+  if (T->Launches && Pointer)
+    History::of(T).beforeWrite(Pointer, Stream);
+}
+
+ADPASS_API void __adpass_launch_before_unknown(Tape *T) {
+  if (T->Launches)
+    History::of(T).beforeUnknownCode();
+}
+
+} // namespace adpass::runtime
