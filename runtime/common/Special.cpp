@@ -42,8 +42,8 @@ template <class T> static T digammaFromRoot(T X) {
   constexpr T High = 0x1.762d86p0, Middle = 0x1.ab5f20p-27, Low = -0x1.23cac6p-53;
   const T Distance = X - High - Middle - Low + T(6.1832805934815962e-24);
   T Root = High + (Middle + Low), Sum = 0;
-  for (; X < Large<T> || Root < Large<T>; ++X, ++Root)
-    Sum += 1 / (X * Root);
+  while (X < Large<T> || Root < Large<T>)
+    Sum += 1 / (X++ * Root++);
   // Horner's rule gives the series at Root, and its divided difference between Root and X.
   const T U = 1 / X, V = 1 / Root;
   T AtRoot = 0, Difference = 0;
@@ -77,8 +77,10 @@ template <class T> static T polygammaByStepping(int N, T X) {
   if (N == 0)
     return digamma(X);
   T Sum = 0;
-  for (; X < Large<T> + 2 * N; ++X)
-    Sum += factorialOverPower(N, 1 / X) * (1 / X);
+  while (X < Large<T> + 2 * N) {
+    const T Inverse = 1 / X++;
+    Sum += factorialOverPower(N, Inverse) * Inverse;
+  }
   // The same series, differentiated term by term.
   const T U = 1 / X;
   T Series = T(1) / N + U / 2, Weight = (N + 1) * U * U;

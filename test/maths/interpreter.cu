@@ -33,6 +33,7 @@ template <class T> __global__ void kernel(const Program *program, Job<T> *jobs, 
             &unused[0], &jobs[i].product[0]);
 }
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come back on the next run.
 static std::mt19937 generator;
 static int failures;
 static double worst;
