@@ -44,6 +44,12 @@ def make_parser() -> argparse.ArgumentParser:
     add("--clang", default="clang-22", help="(clang-22)")
     add("--self-check", action="store_true", help="use no plugin, and test the tester")
     add("--device", action="store_true", help="generate CUDA device functions")
+    add(
+        "--cooperate",
+        choices=["odd", "all", "none"],
+        default="odd",
+        help="the seeds whose device programs have barriers, shared memory and shuffles (odd)",
+    )
     add("--emu", default=str(BUILD / "bin/adpass-emu"), help="(build/bin/adpass-emu)")
     add("--gpu", action="store_true", help="run device programs on this machine's GPU")
     add("--cuda-path", type=Path, default=Path("/usr/local/cuda"), help="(/usr/local/cuda)")
@@ -63,6 +69,11 @@ def emulated(options: argparse.Namespace) -> bool:
     return bool(options.device and not options.gpu and not options.build_only)
 
 
+def cooperates(options: argparse.Namespace, seed: int) -> bool:
+    wanted = options.cooperate == "all" or (options.cooperate == "odd" and seed % 2 == 1)
+    return bool(options.device and wanted)
+
+
 def compiler(options: argparse.Namespace) -> str:
     return str(options.emu if emulated(options) else options.clang)
 
@@ -74,6 +85,8 @@ def parse() -> argparse.Namespace:
         parser.error("--levels takes characters from 0123sz")
     if options.gpu and not options.device:
         parser.error("--gpu needs --device")
+    if options.cooperate == "all" and not options.device:
+        parser.error("--cooperate all needs --device")
     if not options.self_check and not options.plugin.is_file():
         parser.error(f"there is no plugin at {options.plugin}; run tools/build, or give --plugin")
     if not shutil.which(compiler(options)):

@@ -135,7 +135,8 @@ def last_writes(scope: Scope) -> s.Block:
     return staged_loop(scope.sealing(*memory), scope.random.choice(arrays), 1)
 
 
-def make_entry(draft: Draft) -> s.Function:
+def entry_roots(draft: Draft) -> tuple[list[Root], s.Block]:
+    """The arguments that a program uses, and the statements that move to a thread's own parts."""
     roots = [Root(entry.SCALAR_PARAMETER, LOCAL)] if DOUBLE in draft.reals else []
     own: s.Block = ()
     for buffer in entry.POINTER_ARGUMENTS:
@@ -149,7 +150,11 @@ def make_entry(draft: Draft) -> s.Function:
         if buffer.owned and draft.device:
             first = e.binary(s.Coordinate(INT, entry.THREAD_NUMBER), "*", e.number(buffer.length))
             own += (s.Assign(var, s.AddressOf(var.type, s.Index(buffer.element, var, first))),)
+    return roots, own
 
+
+def make_entry(draft: Draft) -> s.Function:
+    roots, own = entry_roots(draft)
     kinds = [draft.real_type(), *local_types(draft, draft.random.randint(1, 2))]
     for struct in draft.structs:
         kinds += draft.random.choice(([struct, struct], [Array(struct, 2)], [struct]))
@@ -178,9 +183,13 @@ def make_launch(draft: Draft) -> s.Launch:
     return s.Launch(blocks, width, height, blocks * width * height - idle)
 
 
-def make_program(random: Random, device: bool) -> s.Program:
+def choose_reals(random: Random) -> tuple[Scalar, ...]:
     choices = (DOUBLE,), (FLOAT,), (DOUBLE, FLOAT), (FLOAT, DOUBLE)
-    draft = Draft(random, device, random.choices(choices, (5, 1, 2, 2))[0])
+    return random.choices(choices, (5, 1, 2, 2))[0]
+
+
+def make_program(random: Random, device: bool) -> s.Program:
+    draft = Draft(random, device, choose_reals(random))
     for _ in range(random.choice((0, 0, 0, 1, 1, 1, 2))):
         draft.structs.append(make_struct(draft))
     if not device and draft.chance(0.1):

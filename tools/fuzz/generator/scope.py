@@ -25,6 +25,7 @@ class Draft:
     functions: list[Function] = field(default_factory=list)
     called: set[str] = field(default_factory=set)
     numbers: Iterator[int] = field(default_factory=count)
+    dynamic_end: int | None = None  # in doubles, if the program may use dynamic shared memory
 
     def name(self, stem: str) -> str:
         return f"{stem}{next(self.numbers)}"

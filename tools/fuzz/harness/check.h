@@ -47,7 +47,8 @@ static void set(struct Memory *memory, int layer, const struct Cell *cell, doubl
       AT(double, n, 'a'), AT(double, n, 'r')
 
 #ifdef __CUDA__
-#define LAUNCH(kernel) kernel<<<trial->blocks, dim3(trial->width, trial->height)>>>
+#define LAUNCH(kernel)                                                                             \
+  kernel<<<trial->blocks, dim3(trial->width, trial->height), trial->shared_bytes>>>
 #else
 #define LAUNCH(function) function
 #endif

@@ -36,6 +36,8 @@ static unsigned trace;
 static __device__ int thread_number() {
   return (blockIdx.x * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
+static __device__ int thread_rank() { return threadIdx.y * blockDim.x + threadIdx.x; }
+static __device__ int block_size() { return blockDim.x * blockDim.y; }
 #define INTRINSIC(Result, name) template <class... Args> __device__ Result name(void *, Args...)
 #else
 #define DEVICE
@@ -153,7 +155,7 @@ struct Shadow {
 struct Trial {
   long long seed;
   void (*driver)(DRIVER_PARAMETERS);
-  int returns_value, blocks, width, height, threads;
+  int returns_value, blocks, width, height, threads, shared_bytes;
   unsigned trace;
   int count;
   const struct Cell *cells;

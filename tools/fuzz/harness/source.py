@@ -6,6 +6,7 @@ from pathlib import Path
 from ..case import Case
 from ..language.libm import RULES
 from ..language.printer import Printer
+from ..language.syntax import dynamic_doubles
 from ..oracle.matrix import Expected
 from ..oracle.trial import Cell
 from .drivers import extra_driver, request_form
@@ -51,6 +52,7 @@ def definitions(case: Case, prefix: str, differences: bool) -> Iterator[str]:
 def trial_rows(case: Case, prefix: str, differences: bool) -> Iterator[str]:
     launch = case.program.launch
     shape = f"{launch.blocks}, {launch.width}, {launch.height}, {launch.threads}"
+    shape += f", {8 * dynamic_doubles(case.program)}"
     head = f"{case.seed}, {prefix}driver, {int(case.program.primal_return)}, {shape}"
     for number, trial in enumerate(case.trials):
         fields = [head, f"{trial.trace}u", str(len(trial.cells)), f"{prefix}cells{number}"]

@@ -41,4 +41,5 @@ RESULT = Buffer("r", DOUBLE, 1, owned=True, active=True)
 SCALAR_PARAMETER = Var(DOUBLE, SCALAR_ARGUMENT.name)
 PARAMETERS = (*(buffer.pointer for buffer in POINTER_ARGUMENTS), SCALAR_PARAMETER)
 
-THREAD_NUMBER = "thread_number()"
+# A thread's number counts through the grid, and its rank through its block.
+THREAD_NUMBER, THREAD_RANK, BLOCK_SIZE = "thread_number()", "thread_rank()", "block_size()"

@@ -22,6 +22,8 @@ class Printer:
         for struct in self.program.structs:
             fields = " ".join(self.declare(kind, name) + ";" for name, kind in struct.fields)
             yield f"{self.declare(struct)} {{ {fields} }};"
+        if s.dynamic_doubles(self.program):
+            yield f"extern __shared__ double {self.prefix}dynamic[];"
         for function in s.called_functions(self.program):
             yield ""
             yield from self.function(function)
@@ -49,9 +51,17 @@ class Printer:
         for node in nodes:
             if isinstance(node, s.Var) and node.name not in declared:
                 declared.add(node.name)
-                yield f"  {self.declare(node.type, node.name)};"
+                yield f"  {self.local(node)};"
         yield from self.block(function.body)
         yield "}"
+
+    def local(self, var: s.Var) -> str:
+        if not isinstance(var, s.Shared):
+            return self.declare(var.type, var.name)
+        if var.offset is None:
+            return "__shared__ " + self.declare(var.type, var.name)
+        pointer = self.declare(element_of(var.type), "*")
+        return f"{pointer}{var.name} = ({pointer})&{self.prefix}dynamic[{var.offset}]"
 
     def block(self, body: s.Block) -> Iterator[str]:
         return indent(line for statement in body for line in self.statement(statement))
@@ -88,6 +98,8 @@ class Printer:
         match node:
             case s.Assign():
                 return f"{self.expr(node.place)} {node.operator}= {self.expr(node.value)}"
+            case s.AtomicAdd():
+                return f"atomicAdd(&{self.join(node.place, node.value)})"
             case s.Evaluate():
                 return self.expr(node.call)
             case s.Break():
@@ -120,6 +132,8 @@ class Printer:
                 return repr(float(node.value)) + "f" * (node.type is FLOAT)
             case s.Coordinate():
                 return f"(int){node.name}"
+            case s.Threads():
+                return str(self.program.launch.threads)
             case s.Index():
                 return f"{self.operand(node.base)}[{self.expr(node.index)}]"
             case s.Field():
@@ -139,6 +153,8 @@ class Printer:
                 return f"{node.name}{'f' * (node.type is FLOAT)}({self.join(*node.arguments)})"
             case s.Call():
                 return f"{self.prefix}{node.name}({self.join(*node.arguments)})"
+            case s.Collective():
+                return f"{node.name}({self.join(*node.arguments)})"
             case s.Allocate(function="calloc"):
                 return f"calloc({self.expr(node.count)}, {self.element_size(node)})"
             case s.Allocate():

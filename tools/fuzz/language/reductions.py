@@ -81,7 +81,7 @@ def edits(tree: Any, values: bool, is_place: bool = False) -> Iterator[Any]:
 def reductions(program: s.Program, values: bool) -> Iterator[s.Program]:
     """Smaller launches, then edits to expressions if `values` is set, or else to blocks."""
     program = replace(program, functions=tuple(s.called_functions(program)))
-    for threads in (1, 2, 33):
+    for threads in (1, 2, 4, 33):
         if threads < program.launch.threads:
             yield replace(program, launch=s.Launch(1, threads, 1, threads))
     yield from edits(program, values)

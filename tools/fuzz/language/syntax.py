@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .ctype import Scalar, Struct, Type
+from .ctype import Scalar, Struct, Type, leaves
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,18 @@ class Const(Expr):
 @dataclass(frozen=True)
 class Var(Expr):
     name: str
+
+
+@dataclass(frozen=True)
+class Shared(Var):
+    """A block's variable. With an offset, it lies that many doubles into dynamic shared memory."""
+
+    offset: int | None
+
+
+@dataclass(frozen=True)
+class Threads(Expr):
+    """The launch's `threads`, as a constant that follows it when it shrinks."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +111,14 @@ class Call(Expr):
 
 
 @dataclass(frozen=True)
+class Collective(Expr):
+    """A barrier, vote or shuffle. Like a Call, it stands alone or is assigned to a variable."""
+
+    name: str
+    arguments: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
 class Allocate(Expr):
     """malloc or calloc, of `count` elements."""
 
@@ -122,8 +142,14 @@ class Assign(Stmt):
 
 
 @dataclass(frozen=True)
+class AtomicAdd(Stmt):
+    place: Expr
+    value: Expr
+
+
+@dataclass(frozen=True)
 class Evaluate(Stmt):
-    call: Call
+    call: Call | Collective
 
 
 @dataclass(frozen=True)
@@ -265,6 +291,12 @@ def walk(tree: Node | tuple[Node, ...]) -> Iterator[Node]:
             pending += reversed(vars(item).values())
         elif isinstance(item, tuple):
             pending += reversed(item)
+
+
+def dynamic_doubles(program: Program) -> int:
+    """How much dynamic shared memory a launch needs."""
+    arrays = (node for node in walk(program) if isinstance(node, Shared))
+    return max((a.offset + len(leaves(a.type)) for a in arrays if a.offset is not None), default=0)
 
 
 def called_functions(program: Program) -> list[Function]:

@@ -1,14 +1,19 @@
-"""Runs one thread of a program on dual numbers."""
+"""Runs one thread of a program on dual numbers.
+
+Statements run as generators, which pause wherever the thread has to wait for others.
+"""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 from ..language import syntax as s
 from ..language.ctype import INT, VOID, Array, Struct, Type, element_of
 from ..language.libm import RULES
 from . import dual
 from .dual import Dual, Unfair
-from .memory import Address, Storage, Value, allocate, size_of, zeros
+from .memory import Address, Slot, Storage, Value, allocate, size_of, zeros
 
 MOST_STEPS = 2500
 DEEPEST_CALL = 12
@@ -35,7 +40,20 @@ INTEGER_OPERATORS: dict[str, Callable[[int, int], int]] = {
 Jump = s.Stmt | None
 
 
-def binary(kind: Type, symbol: str, left: Value, right: Value) -> Value:
+@dataclass
+class Wait:
+    """A thread's arrival at a collective. Threads meet only if they came by the same path."""
+
+    name: str
+    arguments: list[Value]
+    path: tuple[int, ...]
+
+
+Result = TypeVar("Result")
+Running = Generator[Wait, Value, Result]
+
+
+def binary(kind: Type, symbol: str, left: Value, right: Value) -> Slot:
     if isinstance(left, Dual) and isinstance(right, Dual):
         if symbol not in COMPARISONS:
             return dual.arithmetic(kind, symbol, left, right)
@@ -44,6 +62,10 @@ def binary(kind: Type, symbol: str, left: Value, right: Value) -> Value:
     assert isinstance(left, int) and isinstance(right, int)
     if symbol in COMPARISONS:
         return int(COMPARISONS[symbol](left, right))
+    if symbol == ">>":
+        if not 0 <= right < 32:
+            raise Unfair("a shift is out of range")
+        return left >> right
     if symbol in "/%" and (left < 0 or right <= 0):
         raise Unfair("a division that is not of natural numbers")
     result = INTEGER_OPERATORS[symbol](left, right)
@@ -53,9 +75,14 @@ def binary(kind: Type, symbol: str, left: Value, right: Value) -> Value:
 
 
 class Thread:
-    def __init__(self, program: s.Program, coordinates: dict[str, int]) -> None:
+    def __init__(
+        self, program: s.Program, coordinates: dict[str, int], shared: dict[str, Address]
+    ) -> None:
         self.functions = {function.name: function for function in program.functions}
         self.coordinates = coordinates
+        self.threads = program.launch.threads
+        self.shared = shared
+        self.path: list[int] = []  # the ids of the calls, and the trips of the loops, that it is in
         self.frames: list[dict[str, Address]] = []
         self.heap: set[Storage] = set()
         self.returned: Value = None
@@ -63,13 +90,13 @@ class Thread:
         self.trace = 0
         self.executed: set[int] = set()  # the statements' ids
 
-    def call(self, function: s.Function, arguments: Sequence[Value]) -> Value:
+    def call(self, function: s.Function, arguments: Sequence[Value]) -> Running[Value]:
         if len(self.frames) == DEEPEST_CALL:
             raise Unfair("recursion is too deep")
         self.frames.append({})
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             self.place(parameter).store(argument)
-        if self.block(function.body) is None and function.result is not VOID:
+        if (yield from self.block(function.body)) is None and function.result is not VOID:
             raise Unfair("no value is returned")
         for local in self.frames.pop().values():
             local.storage.alive = False
@@ -77,10 +104,10 @@ class Thread:
             raise Unfair("a leak")
         return self.returned
 
-    def block(self, body: s.Block) -> Jump:
+    def block(self, body: s.Block) -> Running[Jump]:
         position = 0
         while position < len(body):
-            jump = self.statement(body[position])
+            jump = yield from self.statement(body[position])
             if isinstance(jump, s.Goto) and s.Label(jump.label) in body:
                 position = body.index(s.Label(jump.label))
             elif jump:
@@ -94,21 +121,29 @@ class Thread:
         if self.steps > MOST_STEPS:
             raise Unfair("runs for too long")
 
-    def statement(self, node: s.Stmt) -> Jump:
+    def statement(self, node: s.Stmt) -> Running[Jump]:
         self.count_step()
         self.executed.add(id(node))
         match node:
+            case s.Assign(value=s.Call() | s.Collective() as call):
+                self.assign(node, (yield from self.invoke(call)))
             case s.Assign():
-                self.assign(node)
+                self.assign(node, self.value(node.value))
+            case s.AtomicAdd():
+                term, kind = self.value(node.value), node.place.type
+                self.place(node.place).update_atomically(lambda old: binary(kind, "+", old, term))
             case s.If():
-                return self.block(node.body if self.integer(node.condition) else node.otherwise)
+                arm = node.body if self.integer(node.condition) else node.otherwise
+                return (yield from self.block(arm))
             case s.For():
-                self.statement(node.start)
-                return self.loop(node.condition, node.body, node.step, tests_first=True)
+                yield from self.statement(node.start)
+                return (
+                    yield from self.loop(node.condition, node.body, node.step, tests_first=True)
+                )
             case s.While():
-                return self.loop(node.condition, node.body, None, node.tests_first)
+                return (yield from self.loop(node.condition, node.body, None, node.tests_first))
             case s.Switch():
-                return self.switch(node)
+                return (yield from self.switch(node))
             case s.Break() | s.Continue() | s.Goto():
                 return node
             case s.Return():
@@ -117,11 +152,11 @@ class Thread:
             case s.WithArray():
                 array = allocate(element_of(node.place.type), self.integer(node.count))
                 self.place(node.place).store(array)
-                jump = self.block(node.body)
+                jump = yield from self.block(node.body)
                 array.storage.alive = False
                 return jump
             case s.Evaluate():
-                self.value(node.call)
+                yield from self.invoke(node.call)
             case s.Free():
                 self.free(self.pointer(node.pointer))
             case s.Copy():
@@ -137,8 +172,16 @@ class Thread:
                 raise TypeError(node)
         return None
 
-    def assign(self, node: s.Assign) -> None:
-        value = self.value(node.value)
+    def invoke(self, node: s.Call | s.Collective) -> Running[Value]:
+        arguments = list(map(self.value, node.arguments))
+        if isinstance(node, s.Collective):
+            return (yield Wait(node.name, arguments, (*self.path, id(node))))
+        self.path.append(id(node))
+        result = yield from self.call(self.functions[node.name], arguments)
+        self.path.pop()
+        return result
+
+    def assign(self, node: s.Assign, value: Value) -> None:
         place, kind = self.place(node.place), node.place.type
         if node.operator:
             value = binary(kind, node.operator, place.load(kind), value)
@@ -146,24 +189,27 @@ class Thread:
 
     def loop(
         self, condition: s.Expr, body: s.Block, step: s.Assign | None, tests_first: bool
-    ) -> Jump:
+    ) -> Running[Jump]:
+        trip = 0
         while not tests_first or self.integer(condition):
             tests_first = True
             self.count_step()
-            jump = self.block(body)
+            self.path.append(trip := trip + 1)
+            jump = yield from self.block(body)
+            self.path.pop()
             if isinstance(jump, s.Break):
                 break
             if jump and not isinstance(jump, s.Continue):
                 return jump
             if step:
                 self.executed.add(id(step))
-                self.assign(step)
+                self.assign(step, self.value(step.value))
         return None
 
-    def switch(self, node: s.Switch) -> Jump:
+    def switch(self, node: s.Switch) -> Running[Jump]:
         first = self.integer(node.value)
         for arm in node.arms[first if 0 <= first < len(node.arms) else -1 :]:
-            if jump := self.block(arm.body):
+            if jump := (yield from self.block(arm.body)):
                 return None if isinstance(jump, s.Break) else jump
         return None
 
@@ -182,6 +228,8 @@ class Thread:
 
     def place(self, node: s.Expr) -> Address:
         match node:
+            case s.Shared():
+                return self.shared[node.name]
             case s.Var():
                 frame = self.frames[-1]
                 if node.name not in frame:
@@ -221,8 +269,8 @@ class Thread:
                 return self.coordinates[node.name]
             case s.AddressOf():
                 return self.place(node.place)
-            case s.Call():
-                return self.call(self.functions[node.name], list(map(self.value, node.arguments)))
+            case s.Threads():
+                return self.threads
             case s.Allocate():
                 return self.allocate(node)
         raise TypeError(node)

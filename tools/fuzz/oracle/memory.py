@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
 from ..language.ctype import INT, Pointer, Struct, Type, leaves
 from .dual import Dual, Unfair, constant
+
+
+class Access(IntEnum):
+    READ = auto()
+    WRITE = auto()
+    ADD = auto()  # an atomic one
 
 
 class Storage:
@@ -16,31 +23,9 @@ class Storage:
         self.slots = slots
         self.alive = True
 
-    def access(self, start: int, count: int, writes: bool) -> None:
+    def access(self, start: int, count: int, kind: Access) -> None:
         if not self.alive:
             raise Unfair("use of an object whose life has ended")
-
-
-class GlobalStorage(Storage):
-    """An object that all threads see. `thread` is the one that is running."""
-
-    def __init__(self, slots: list[Slot]) -> None:
-        super().__init__(slots)
-        self.thread = 0
-        self.accesses = Counter[int]()
-        self.first_user: dict[int, int] = {}
-        self.shared: set[int] = set()
-        self.written: set[int] = set()
-
-    def access(self, start: int, count: int, writes: bool) -> None:
-        for offset in range(start, start + count):
-            self.accesses[offset] += 1
-            if self.first_user.setdefault(offset, self.thread) != self.thread:
-                self.shared.add(offset)
-            if writes:
-                self.written.add(offset)
-            if offset in self.shared and offset in self.written:
-                raise Unfair("a data race")
 
 
 @dataclass(slots=True)
@@ -52,17 +37,17 @@ class Address:
     end: int
 
     def read(self, count: int) -> list[Slot]:
-        self.access(count, writes=False)
+        self.access(count, Access.READ)
         return self.storage.slots[self.offset : self.offset + count]
 
     def write(self, slots: list[Slot]) -> None:
-        self.access(len(slots), writes=True)
+        self.access(len(slots), Access.WRITE)
         self.storage.slots[self.offset : self.offset + len(slots)] = slots
 
-    def access(self, count: int, writes: bool) -> None:
+    def access(self, count: int, kind: Access) -> None:
         if count < 0 or self.offset + count > self.end:
             raise Unfair("out of bounds")
-        self.storage.access(self.offset, count, writes)
+        self.storage.access(self.offset, count, kind)
 
     def load(self, kind: Type) -> Value:
         if isinstance(kind, Struct):
@@ -74,6 +59,12 @@ class Address:
 
     def store(self, value: Value) -> None:
         self.write(value if isinstance(value, list) else [value])
+
+    def update_atomically(self, change: Callable[[Slot], Slot]) -> None:
+        self.access(1, Access.ADD)
+        if self.storage.slots[self.offset] is None:
+            raise Unfair("use of an indeterminate value")
+        self.storage.slots[self.offset] = change(self.storage.slots[self.offset])
 
     def element(self, kind: Type, index: int) -> Address:
         size = size_of(kind)

@@ -13,12 +13,14 @@ from random import Random
 
 from ..language import entry
 from ..language.ctype import FLOAT, INT
-from ..language.syntax import Launch, Program, Var, walk
+from ..language.syntax import Launch, Program, Shared, Var, walk
 from . import dual
+from .block import run_block
 from .dual import Dual, Unfair
 from .interpreter import Thread
 from .matrix import Expected, Matrix
-from .memory import GlobalStorage, Slot, Value, start_of
+from .memory import Address, Slot, size_of, start_of
+from .races import Clocks, CommonStorage
 
 # The widest tolerance that still makes a test, as a share of 1 + |expected|.
 LOOSEST_WITH_FLOAT = 2e-3
@@ -86,6 +88,8 @@ def coordinates(launch: Launch, number: int) -> dict[str, int]:
     row, column = divmod(within, launch.width)
     return {
         entry.THREAD_NUMBER: number,
+        entry.THREAD_RANK: within,
+        entry.BLOCK_SIZE: launch.width * launch.height,
         "threadIdx.x": column,
         "threadIdx.y": row,
         "blockIdx.x": block,
@@ -93,16 +97,26 @@ def coordinates(launch: Launch, number: int) -> dict[str, int]:
     }
 
 
-def run_thread(program: Program, number: int, memory: dict[entry.Buffer, GlobalStorage]) -> Thread:
-    for storage in memory.values():
-        storage.thread = number
-    arguments: list[Value] = [start_of(memory[buffer]) for buffer in entry.POINTER_ARGUMENTS]
-    arguments.append(memory[entry.SCALAR_ARGUMENT].slots[number])
-    thread = Thread(program, coordinates(program.launch, number))
-    result = thread.call(program.functions[-1], arguments)
-    assert isinstance(result, Dual)
-    memory[entry.RESULT].slots[number] = result
-    return thread
+def shared_memory(program: Program, clocks: Clocks) -> dict[str, Address]:
+    variables = {node for node in walk(program) if isinstance(node, Shared)}
+    return {v.name: start_of(CommonStorage([None] * size_of(v.type), clocks)) for v in variables}
+
+
+def run_grid(
+    program: Program, memory: dict[entry.Buffer, CommonStorage], clocks: Clocks
+) -> Iterator[Thread]:
+    launch, size = program.launch, program.launch.width * program.launch.height
+    pointers = [start_of(memory[buffer]) for buffer in entry.POINTER_ARGUMENTS]
+    scalars = memory[entry.SCALAR_ARGUMENT].slots
+    for first in range(0, launch.threads, size):
+        numbers = range(first, min(first + size, launch.threads))
+        shared = shared_memory(program, clocks)
+        threads = {n: Thread(program, coordinates(launch, n), shared) for n in numbers}
+        calls = [threads[n].call(program.functions[-1], [*pointers, scalars[n]]) for n in numbers]
+        for number, result in zip(numbers, run_block(calls, first, clocks), strict=True):
+            assert isinstance(result, Dual)
+            memory[entry.RESULT].slots[number] = result
+        yield from threads.values()
 
 
 def final_number(slot: Slot) -> Dual:
@@ -114,10 +128,11 @@ def final_number(slot: Slot) -> Dual:
 
 def execute(program: Program, cells: list[Cell], directions: Sequence[Sequence[float]] = ()) -> Run:
     buffers = *entry.POINTER_ARGUMENTS, entry.SCALAR_ARGUMENT, entry.RESULT
-    memory = {buffer: GlobalStorage([]) for buffer in buffers}
+    clocks = Clocks(program.launch.threads)
+    memory = {buffer: CommonStorage([], clocks) for buffer in buffers}
     for number, cell in enumerate(cells):
         memory[cell.buffer].slots.append(initial_slot(number, cell, directions))
-    threads = [run_thread(program, number, memory) for number in range(program.launch.threads)]
+    threads = list(run_grid(program, memory, clocks))
 
     finals = [final_number(memory[cell.buffer].slots[cell.index]) for cell in cells]
     # The bounds follow one path at a time, and miss the rounding of a sum over many uses.
