@@ -108,6 +108,7 @@ commands = {
     "emu": [emu, *cuda_flags(arch), *cudart],
     "emu_driver": [emu, *driver_flags],
     "fuzz": fuzz,
+    "host_ir": [clang, *cuda_flags(arch), *plugin, "--cuda-host-only", "-S", "-emit-llvm", "-o", "-"],
     "lli": [os.path.join(config.llvm_tools, "lli")],
     "opt": [opt, f"-load-pass-plugin={config.plugin}"],
     "plugin": [config.plugin],

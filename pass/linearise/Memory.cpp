@@ -17,8 +17,10 @@ Address Lineariser::addressOf(Value *Pointer) {
   if (!Active.mayBeConstant(*Pointer))
     return At;
   At.IsConstant = B.CreateICmpEQ(At.Shadow, Pointer);
-  if (!Scratch)
+  if (!Scratch) {
     Scratch = step(createTemporary(FixedVectorType::get(B.getInt64Ty(), 2)), Step::Local);
+    markScratch(cast<AllocaInst>(*Scratch));
+  }
   return At;
 }
 

@@ -24,7 +24,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
-
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 namespace adpass {
@@ -47,6 +47,30 @@ static bool isPrivate(const Value *Pointer, unsigned Depth = 0) {
       return isPrivate(cast<CallBase>(Call)->getArgOperand(Arg->getArgNo()), Depth + 1);
     });
   });
+}
+
+/// Skips the accesses that would go to a scratch variable. What is left has one address space.
+static void bypassScratch(Function &F) {
+  SmallVector<Use *> Addresses;
+  for (Instruction &I : instructions(F))
+    if (isa<LoadInst, StoreInst, AtomicRMWInst>(I))
+      if (Use &U = I.getOperandUse(isa<StoreInst>(I));
+          isa<SelectInst>(U) && isScratch(*cast<SelectInst>(U)->getTrueValue()))
+        Addresses.push_back(&U);
+  for (Use *Address : Addresses) {
+    auto *Access = cast<Instruction>(Address->getUser());
+    auto *Choice = cast<SelectInst>(Address->get());
+    BasicBlock *Before = Access->getParent();
+    Instruction *Else = SplitBlockAndInsertIfElse(Choice->getCondition(), Access, false);
+    if (!Access->use_empty()) {
+      PHINode *Result = PHINode::Create(Access->getType(), 2, "", Access->getIterator());
+      Access->replaceAllUsesWith(Result);
+      Result->addIncoming(Constant::getNullValue(Access->getType()), Before);
+      Result->addIncoming(Access, Else->getParent());
+    }
+    Access->moveBefore(Else->getIterator());
+    Address->set(Choice->getFalseValue());
+  }
 }
 
 static bool changesIn(const Loop &L, const Value *Address) {
@@ -198,6 +222,9 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
       lowerOperations(D);
     return;
   }
+  for (const Derivative &D : All)
+    for (Function *F : D.Functions)
+      bypassScratch(*F);
   const Uniformity Threads(M);
   for (const Derivative &D : All) {
     for (Function *F : D.Functions)

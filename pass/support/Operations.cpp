@@ -176,6 +176,14 @@ GlobalVariable *createShadowVariable(GlobalVariable &G) {
 
 bool isShadowVariable(const GlobalVariable &G) { return G.hasMetadata("adpass.shadow"); }
 
+void markScratch(AllocaInst &Local) {
+  Local.setMetadata("adpass.scratch", MDNode::get(Local.getContext(), {}));
+}
+
+bool isScratch(const Value &V) {
+  return isa<AllocaInst>(V) && cast<AllocaInst>(V).hasMetadata("adpass.scratch");
+}
+
 void markRepeatable(Instruction &I) {
   I.setMetadata("adpass.repeatable", MDNode::get(I.getContext(), {}));
 }

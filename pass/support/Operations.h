@@ -80,6 +80,10 @@ bool isShadowVariable(const GlobalVariable &G);
 /// uses itself, to leave room for shadows.
 constexpr StringLiteral SharedParts = "adpass.shared-parts";
 
+/// Marks a variable whose contents never matter. It takes the shadow accesses of constant memory.
+void markScratch(AllocaInst &Local);
+bool isScratch(const Value &V);
+
 /// Marks a read or a call as giving the same result if the reverse sweep repeats it.
 void markRepeatable(Instruction &I);
 void forgetRepeatable(Instruction &I);

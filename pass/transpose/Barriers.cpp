@@ -34,8 +34,14 @@ Barriers::Barriers(const LinearFunction &L) {
   });
 }
 
+static void vote(IRBuilderBase &B, bool GoesOn) {
+  callRuntime(B, "barrier_vote", B.getInt32(GoesOn), B.getInt32Ty())->setConvergent();
+}
+
 void Barriers::transpose(IRBuilderBase &B, CallBase &Barrier) const {
-  if (is_contained(OfBlock, &Barrier) && (MayLeaveEarly || !Barrier.getType()->isVoidTy()))
+  if (is_contained(OfBlock, &Barrier) && MayLeaveEarly)
+    vote(B, false);
+  else if (is_contained(OfBlock, &Barrier) && !Barrier.getType()->isVoidTy())
     B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, Barrier.getArgOperand(0));
   else
     B.Insert(Barrier.clone());
@@ -70,7 +76,7 @@ void Barriers::finish(Instruction &Turn, Sweeps &Out) const {
   callRuntime(B, "barrier_turn", Waits)->setConvergent();
   for (CallBase *Barrier : OfBlock) {
     B.SetInsertPoint(Barrier);
-    B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_red_or_all, {B.getInt32(0), B.getTrue()});
+    vote(B, true);
     Barrier->eraseFromParent();
   }
 }

@@ -67,7 +67,9 @@ template <class T> static void elect(T *Shadow, T Tangent, const volatile T *Bes
       continue;
     __nvvm_membar_gl();
     if (*Best == Own)
-      *static_cast<volatile T *>(Shadow) = Tangent;
+      __nvvm_isspacep_local(Shadow)
+          ? void(*Shadow = Tangent)
+          : __atomic_exchange(Shadow, &Tangent, &Tangent, __ATOMIC_RELAXED);
     __nvvm_membar_gl();
     __atomic_exchange_n(Lock, 0, __ATOMIC_RELAXED);
     return;

@@ -35,6 +35,13 @@ void History::close(Deferred *D) {
       CHECKED(cudaEventDestroy, B->Copied);
 }
 
+/// The type of the memory at \p Pointer, or zero if CUDA doesn't know it.
+static int typeOf(const char *Pointer) {
+  PointerAttributes Found{};
+  CHECKED(cudaPointerGetAttributes, &Found, Pointer);
+  return Found.Type;
+}
+
 /// Only the driver knows where an allocation starts and ends. The program needn't link it.
 static bool findExtent(char *Pointer, char *&Base, size_t &Bytes) {
   constexpr unsigned DriverVersion = 12000;
@@ -46,7 +53,9 @@ static bool findExtent(char *Pointer, char *&Base, size_t &Bytes) {
     __atomic_store_n(&Known, Function, __ATOMIC_RELAXED);
   }
   using Query = int(char **, size_t *, const char *);
-  return Function && !reinterpret_cast<Query *>(Function)(&Base, &Bytes, Pointer);
+  // Asking about other memory would be an error, which a sanitizer reports.
+  return Function && typeOf(Pointer) &&
+         !reinterpret_cast<Query *>(Function)(&Base, &Bytes, Pointer);
 }
 
 void History::noteStream(void *Stream) {
@@ -60,15 +69,13 @@ Buffer &History::buffer(char *Pointer, size_t Bytes, void *Stream) {
   for (Buffer *B = Buffers; B; B = B->Next)
     if (B->Stream == Stream && B->contains(Pointer))
       return *B;
-  PointerAttributes Found{};
-  CHECKED(cudaPointerGetAttributes, &Found, Pointer);
   char *Base = Pointer;
   // A pointer may be just past the end.
   if (!Bytes && !findExtent(Pointer, Base, Bytes) && !findExtent(Pointer - 1, Base, Bytes)) {
     Base = Pointer;
     Bytes = 0;
   }
-  return *(Buffers = place(T, Buffer{Buffers, Base, Bytes, Stream, Found.Type != DeviceMemory}));
+  return *(Buffers = place(T, Buffer{Buffers, Base, Bytes, Stream, typeOf(Base) != DeviceMemory}));
 }
 
 Version &History::current(Buffer &B) {

@@ -1,5 +1,5 @@
 // Threads exchange numbers through shuffles and atomic operations.
-// RUN: %check %s -Wno-backend-plugin
+// RUN: %check %s -w
 #include "block.cuh"
 
 __device__ void every_shuffle(const double *x, double *y, int n) {

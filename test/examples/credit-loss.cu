@@ -12,8 +12,7 @@
 #endif
 
 // One thread for each entry, which finds its fact's credit in a table.
-template <class Real>
-__global__ void backward(Evidence in, const Real *credits, double *gradient) {
+template <class Real> __global__ void backward(Evidence in, const Real *credits, double *gradient) {
   const int e = thread_index();
   if (e >= in.entries)
     return;

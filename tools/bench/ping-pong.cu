@@ -1,6 +1,6 @@
 // Times the gradient of 1,000 stencil steps between two buffers: from one request in host code, and
-// from the same launches with a backward kernel written by hand. Both save each step's state by a
-// copy, in memory that they allocate and free. It fails if the two differ or memory leaks.
+// from the same launches with two backward kernels written by hand. All save each step's state by a
+// copy, in memory that they allocate and free. It fails if they differ or memory leaks.
 //
 //   clang++ -O3 -fpass-plugin=libADPass.so --cuda-gpu-arch=sm_90 ping-pong.cu -lcudart
 //   ./a.out [CELLS...]
@@ -18,7 +18,7 @@ constexpr int Steps = 1000, BlockSize = 256, Repeats = 7;
 constexpr double Diffusion = 0.2, Growth = 0.001;
 
 __attribute__((annotate("ad_differentiable"))) __global__ void advance(const double *now,
-                                                                      double *next, int n) {
+                                                                       double *next, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n)
     return;
@@ -26,7 +26,20 @@ __attribute__((annotate("ad_differentiable"))) __global__ void advance(const dou
   next[i] = u + Diffusion * (west - 2 * u + east) + Growth * u * (1 - u);
 }
 
-__global__ void retreat(const double *now, double *d_now, const double *d_next, int n) {
+// As the generated kernel does it: each thread undoes its own cell's step.
+__global__ void scatter(const double *now, double *d_now, double *d_next, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n)
+    return;
+  const double d =
+      __longlong_as_double(atomicExch(reinterpret_cast<unsigned long long *>(&d_next[i]), 0));
+  atomicAdd(&d_now[max(i - 1, 0)], Diffusion * d);
+  atomicAdd(&d_now[min(i + 1, n - 1)], Diffusion * d);
+  atomicAdd(&d_now[i], d * (1 - 2 * Diffusion + Growth * (1 - 2 * now[i])));
+}
+
+// With the stencil transposed on paper, so that it needs no atomics and clears nothing.
+__global__ void gather(const double *now, double *d_now, double *d_next, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n)
     return;
@@ -51,7 +64,7 @@ static void generated(Buffers b, int n) {
   __autodiff((void *)simulate, ad_dup, b.now, b.d_now, ad_dup, b.next, b.d_next, ad_const, n);
 }
 
-static void by_hand(Buffers b, int n) {
+template <auto Backward> static void by_hand(Buffers b, int n) {
   double *history;
   cudaMalloc(&history, sizeof(double) * n * Steps);
   for (size_t step = 0; step < Steps; ++step) {
@@ -60,7 +73,7 @@ static void by_hand(Buffers b, int n) {
     std::swap(b.now, b.next);
   }
   for (size_t step = Steps; step--;) {
-    retreat<<<blocks(n), BlockSize>>>(history + step * n, b.d_next, b.d_now, n);
+    Backward<<<blocks(n), BlockSize>>>(history + step * n, b.d_next, b.d_now, n);
     std::swap(b.d_now, b.d_next);
   }
   cudaFree(history);
@@ -94,26 +107,31 @@ static bool compare(int n) {
   Buffers b{};
   for (double **each : {&b.now, &b.next, &b.d_now, &b.d_next})
     cudaMalloc(each, sizeof(double) * n);
-  std::vector<double> want(n), got(n), hand_times, times;
-  run(by_hand, b, want);
+  std::vector<double> want(n), got(n), times[3];
+  run(by_hand<scatter>, b, want);
+  run(by_hand<gather>, b, want);
   run(generated, b, got);
   const size_t before = free_bytes();
   for (int k = 0; k < Repeats; ++k) {
-    hand_times.push_back(run(by_hand, b, want));
-    times.push_back(run(generated, b, got));
+    times[0].push_back(run(by_hand<scatter>, b, want));
+    times[1].push_back(run(by_hand<gather>, b, want));
+    times[2].push_back(run(generated, b, got));
   }
   const long leaked = before - free_bytes();
   for (double *each : {b.now, b.next, b.d_now, b.d_next})
     cudaFree(each);
-  std::sort(times.begin(), times.end());
-  std::sort(hand_times.begin(), hand_times.end());
+  for (std::vector<double> &each : times)
+    std::sort(each.begin(), each.end());
   const bool right = cudaGetLastError() == cudaSuccess &&
                      std::equal(got.begin(), got.end(), want.begin(), [](double a, double b) {
                        return b != 0 && std::fabs(a - b) <= 1e-10 * std::fabs(b);
                      });
-  const double hand = hand_times[Repeats / 2], ours = times[Repeats / 2];
-  std::printf("%9d cells: hand %8.2f ms, generated %8.2f ms, ratio %.2f, %ld bytes leaked%s\n", n,
-              hand, ours, ours / hand, leaked, right ? "" : ", WRONG");
+  const double scattered = times[0][Repeats / 2], gathered = times[1][Repeats / 2];
+  const double ours = times[2][Repeats / 2];
+  std::printf("%9d cells: generated %7.2f ms; scatter %7.2f ms, ratio %.2f; gather %7.2f ms, ratio "
+              "%.2f; %ld bytes leaked%s\n",
+              n, ours, scattered, ours / scattered, gathered, ours / gathered, leaked,
+              right ? "" : "; WRONG");
   return right && !leaked;
 }
 

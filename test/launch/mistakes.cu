@@ -1,0 +1,64 @@
+// What the compiler says about launches and marked kernels that it can't differentiate.
+// RUN: not %device_ir -O1 -g -fno-caret-diagnostics %s 2>&1 | FileCheck %s --check-prefix=DEVICE
+// RUN: not %host_ir -O1 -g -fno-caret-diagnostics %s 2>&1 | FileCheck %s --check-prefix=HOST
+#include "launch.cuh"
+
+AD_DIFFERENTIABLE __global__ void link(double **rows, double *data) {
+  // DEVICE-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}can't store pointers for later launches
+  rows[threadIdx.x] = data + threadIdx.x;
+}
+
+AD_DIFFERENTIABLE __global__ void cast_away(const double *data) {
+  // DEVICE-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}a parameter whose type tells the host that it
+  // doesn't
+  *const_cast<double *>(data) *= 2;
+}
+
+AD_DIFFERENTIABLE __global__ void by_number(size_t address) {
+  // DEVICE-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}reaches a marked kernel in an integer
+  *reinterpret_cast<double *>(address) *= 2;
+}
+
+AD_DIFFERENTIABLE __global__ void fenced(double *data) {
+  data[0] *= 2;
+  // DEVICE-DAG: warning: {{.*}}forward mode only: reverse mode can't undo this way of synchronising
+  __threadfence();
+  data[1] *= 2;
+}
+
+AD_DIFFERENTIABLE __global__ void compact(const double *in, double *out, int *count) {
+  // DEVICE-DAG: warning: {{.*}}right only if the result doesn't depend on the order of the threads
+  out[atomicAdd(count, 1)] = in[threadIdx.x];
+}
+
+__global__ void unmarked(double *data, double factor) { data[threadIdx.x] *= factor; }
+
+void on_active_memory(double *data) {
+  // HOST-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}'unmarked(double*, double)' is launched on active
+  // data, but isn't marked; add AD_DIFFERENTIABLE
+  unmarked<<<1, 1>>>(data, 2);
+}
+
+void with_active_value(double *data, double factor) {
+  // HOST-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}is launched on active data
+  unmarked<<<1, 1>>>(data, factor);
+}
+
+void by_function(double *data) {
+  void *arguments[] = {&data};
+  // HOST-DAG: error: {{.*}}launch a marked kernel with <<<>>>
+  cudaLaunchKernel((void *)fenced, 1, 1, arguments, 0, nullptr);
+}
+
+// HOST-DAG: error: {{.*}}a launch can be differentiated in one direction at a time
+// HOST-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}differentiated once, or by forward over reverse
+void marked(double *data) { fenced<<<1, 1>>>(data); }
+void tangent(double *data, double *d) { __fwddiff<void>((void *)marked, data, d); }
+
+void requests(double *p, double *q, double *r, double *s) {
+  __autodiff<void>((void *)on_active_memory, p, q);
+  __fwddiff<void>((void *)with_active_value, ad_const, p, ad_dup, 1.0, 1.0);
+  __autodiff<void>((void *)by_function, p, q);
+  __fwddiff<void>((void *)marked, ad_width, 2, p, q, r);
+  __fwddiff<void>((void *)tangent, p, q, r, s);
+}
