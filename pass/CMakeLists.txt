@@ -7,14 +7,14 @@ set_target_properties(ADPassPtx PROPERTIES
 
 add_library(ADPass MODULE
   Plugin.cpp ServeKernel.cpp Server.cpp
-  support/Bitcode.cpp support/Diagnostics.cpp support/IR.cpp support/Launch.cpp
-  support/Operations.cpp
+  support/Bitcode.cpp support/Diagnostics.cpp support/Halves.cpp support/IR.cpp
+  support/Launch.cpp support/Operations.cpp
   rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/MathNames.cpp rules/Term.cpp
   rules/Moves.cpp
   ptx/Raise.cpp
   requests/Entry.cpp requests/Find.cpp requests/Names.cpp requests/Parse.cpp requests/Signature.cpp
   requests/Marks.cpp requests/Stubs.cpp requests/Variants.cpp requests/Wrappers.cpp
-  prepare/Bodies.cpp prepare/CudaCalls.cpp
+  prepare/Bodies.cpp prepare/CudaCalls.cpp prepare/Halves.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   prepare/AtomicLoops.cpp prepare/Launches.cpp prepare/Shuffles.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Launches.cpp analyse/Layout.cpp

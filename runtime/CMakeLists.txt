@@ -39,7 +39,7 @@ compile(AddKernel.ptx device/AddKernel.cpp -S ${nvptx})
 embed(AddKernelPTX "${CMAKE_CURRENT_BINARY_DIR}/AddKernel.ptx")
 add_runtime(HostRuntime FLAGS -fPIC
             SOURCES ${common} host/Platform.cpp host/Streams.cpp host/Transfers.cpp
-                    host/Blocks.cpp host/Rows.cpp host/History.cpp host/Kernels.cpp
+                    host/Blocks.cpp host/Halves.cpp host/Rows.cpp host/History.cpp host/Kernels.cpp
                     host/Launches.cpp host/Variables.cpp
                     "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
 # Bodies are differentiated, so they stay as the front end left them, like the user's code.

@@ -17,7 +17,7 @@ constexpr size_t BlockSumBytes = 32 * 16;
 /// How a warp shuffle finds the lane that it reads.
 enum class Shuffle : uint32_t { Index, Up, Down, Butterfly };
 
-enum class Scalar : uint64_t { Pointer, Float, Double, LongDouble };
+enum class Scalar : uint64_t { Pointer, Float, Double, LongDouble, Half, BFloat };
 
 /// Adjacent scalars of one kind.
 struct Run {

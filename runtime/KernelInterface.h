@@ -1,7 +1,7 @@
 // What the two compiles of a marked kernel tell the runtime, and what a launch tells it.
 #pragma once
 
-#include <stdint.h>
+#include "Interface.h"
 
 namespace adpass::runtime {
 
@@ -39,7 +39,8 @@ struct Summary {
     char *Address;
   };
   struct Float {
-    uint64_t Parameter, Offset, Bytes; ///< The offset is within the parameter.
+    uint64_t Parameter, Offset; ///< The offset is within the parameter.
+    Scalar Kind;
   };
 
   uint64_t Bytes, StructBytes, NumParameters, NumPointers, NumFloats;

@@ -39,7 +39,7 @@ void Activity::connect(const Transfer &T) {
       if (L.Gaps)
         connect(From.Obj, Untyped, To.Obj, Untyped);
       connect(From.Obj, Obscured, To.Obj, Obscured);
-      if (T.Size < 8 && !T.From.InMemory && T.From.V->getType()->isIntegerTy())
+      if (T.Size < 8 && !T.From.InMemory && T.From.V->getType()->isIntOrPtrTy())
         connect(From.Obj, Shadowed, To.Obj, Obscured);
     }
 }

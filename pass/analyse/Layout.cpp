@@ -99,19 +99,6 @@ SmallVector<Leaf, 2> Layout::scalars(uint64_t Size, const DataLayout &DL) const 
   return Found;
 }
 
-/// The types that the runtime knows, in the order of runtime::Scalar.
-static std::array<Type *, 4> runtimeScalars(LLVMContext &Ctx) {
-  return {PointerType::get(Ctx, 0), Type::getFloatTy(Ctx), Type::getDoubleTy(Ctx),
-          Type::getX86_FP80Ty(Ctx)};
-}
-
-static std::optional<uint64_t> scalarKind(Type *Ty) {
-  for (auto [Kind, Known] : enumerate(runtimeScalars(Ty->getContext())))
-    if (Known->getTypeID() == Ty->getTypeID())
-      return Kind;
-  return std::nullopt;
-}
-
 bool Layout::isDescribable() const {
   return all_of(Runs, [](const Run &R) { return scalarKind(R.Ty); });
 }

@@ -7,7 +7,8 @@
 namespace adpass {
 
 static void print(raw_ostream &OS, const Place &P) {
-  static const char *const Kinds[] = {"register", "stack", "heap", "caller", "constant", "global"};
+  static const char *const Kinds[] = {"register", "stack",    "heap",  "variable",
+                                      "caller",   "constant", "global"};
   OS << ' ' << Kinds[P.Obj->Kind] << P.Obj->Id << '+' << P.At.Base;
   if (P.At.Stride)
     OS << '+' << P.At.Stride << 'k';

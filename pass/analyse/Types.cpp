@@ -1,6 +1,7 @@
 #include "analyse/Types.h"
 
 #include "analyse/Launches.h"
+#include "support/Halves.h"
 #include "support/Operations.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -20,6 +21,7 @@ static bool isUnion(Type *Ty) {
 }
 
 static void collectScalars(Type *Ty, SmallPtrSetImpl<Type *> &Scalars) {
+  Ty = unwrapHalf(Ty);
   if (Ty->subtypes().empty())
     Scalars.insert(Ty);
   for (Type *Part : Ty->subtypes())
@@ -30,7 +32,13 @@ static void collectScalars(Type *Ty, SmallPtrSetImpl<Type *> &Scalars) {
 static Type *elementOf(Type *Ty) {
   while (Ty->isArrayTy() || Ty->isVectorTy())
     Ty = Ty->getContainedType(0);
-  return Ty;
+  return unwrapHalf(Ty);
+}
+
+static bool isMadeOfHalves(Type *Ty) {
+  SmallPtrSet<Type *, 4> Scalars;
+  collectScalars(Ty, Scalars);
+  return all_of(Scalars, [](Type *Scalar) { return Scalar->is16bitFPTy(); });
 }
 
 static Offsets exactly(uint64_t Offset) { return {static_cast<int64_t>(Offset), 0}; }
@@ -103,6 +111,8 @@ const Types::Member *Types::enclosingArray(const Place &P, const Transfer *T) co
 
 void Types::observe(const Place &P, Type *Ty, bool Declared) {
   Evidence &E = Known[P.Obj->Id];
+  if (E.OnlyHalves && !isMadeOfHalves(Ty))
+    return;
   if (const Member *M = enclosingArray(P, nullptr)) {
     if (!M->Element->isIntegerTy() || Ty->isIntegerTy())
       return;
@@ -160,15 +170,20 @@ void Types::gather(const Program &P) {
   std::vector<Observation> Seen;
   auto Declare = [&](const Place &At, Type *Ty, bool Repeats) {
     Type *Element = elementOf(Ty);
-    const Offsets Each{0, Repeats || Element != Ty ? DL.getTypeAllocSize(Element) : uint64_t{0}};
+    const Offsets Each{0, Repeats || Element != unwrapHalf(Ty) ? DL.getTypeAllocSize(Element)
+                                                               : uint64_t{0}};
     Seen.push_back({{At.Obj, At.At + Each}, Element, true});
+  };
+  auto DeclareWhole = [&](const Place &At, Type *Ty, bool Repeats) {
+    Known[At.Obj->Id].OnlyHalves |= isMadeOfHalves(Ty);
+    Declare(At, Ty, Repeats);
   };
   for (auto [Arg, Param] : zip(P.Root.F->args(), P.Root.Params))
     for (const Place &At : Pointers.targets(&Arg))
       // The caller's word for a scalar holds for an array of them. Its char arrays may be storage.
       if (Type *Ty = Param.Private ? Param.Private : Param.Pointee)
         if (!Ty->isArrayTy() || !elementOf(Ty)->isIntegerTy(8))
-          Declare(At, Ty, !Param.Private && !Ty->isStructTy());
+          DeclareWhole(At, Ty, !Param.Private && !Ty->isStructTy());
   for (const Object &Obj : Pointers.objects()) {
     const Place Start{const_cast<Object *>(&Obj), {}};
     if (Obj.Kind == Object::Register) {
@@ -176,10 +191,12 @@ void Types::gather(const Program &P) {
         if (!L.Ty->isIntegerTy())
           Known[Obj.Id].Facts.push_back({exactly(L.Offset), 1, L.Ty, rankOf({})});
     } else if (auto *Local = dyn_cast_or_null<AllocaInst>(Obj.Origin)) {
-      Declare(Start, Local->getAllocatedType(), Local->isArrayAllocation());
+      DeclareWhole(Start, Local->getAllocatedType(), Local->isArrayAllocation());
     } else if (auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin)) {
+      // Dynamic shared memory is often divided among several types.
       if (G->getValueType()->isSized())
-        Declare(Start, G->getValueType(), false);
+        G->isDeclaration() ? Declare(Start, G->getValueType(), false)
+                           : DeclareWhole(Start, G->getValueType(), false);
     } else if (Obj.Kind == Object::Heap && isRuntimeCall(*Obj.Origin, "variable_open")) {
       if (auto *Named = dyn_cast<GlobalVariable>(cast<CallBase>(Obj.Origin)->getArgOperand(2)))
         Declare(Start, Named->getValueType(), false);
@@ -192,7 +209,8 @@ void Types::gather(const Program &P) {
         if (elementOf(Ty)->isFloatingPointTy() && !GEP->hasAllConstantIndices())
           for (const Place &At : Pointers.targets(GEP))
             Seen.push_back({At, elementOf(Ty), false});
-        if (!elementOf(Ty)->isStructTy())
+        // A `__half` is loaded as an integer, so only this tells its type.
+        if (!elementOf(Ty)->isStructTy() && !elementOf(Ty)->is16bitFPTy())
           continue;
         // `p[i].x` declares every element of p; `p->x` and `p[2].x` declare one.
         const auto *Index = GEP->hasIndices() ? dyn_cast<ConstantInt>(GEP->getOperand(1)) : nullptr;
@@ -326,6 +344,12 @@ Types::Types(const Program &P, const PointsTo &Pointers)
 
 bool Types::mayHoldFloats(const Object &Obj) const {
   return any_of(Known[Obj.Id].Facts, [](const Fact &F) { return F.Ty->isFloatingPointTy(); });
+}
+
+bool Types::misreadsHalves(const Value &Pointer, Type *Ty) const {
+  return Ty->isFloatingPointTy() && !Ty->is16bitFPTy() &&
+         any_of(Pointers.targets(&Pointer),
+                [&](const Place &P) { return Known[P.Obj->Id].OnlyHalves; });
 }
 
 bool Types::isReused(const Value &Pointer, const Leaf &At) const {

@@ -18,6 +18,8 @@ public:
   SmallVector<Leaf, 2> scalarsOf(const Value &V) const;
 
   bool mayHoldFloats(const Object &Obj) const;
+  /// Whether an access of \p Ty through \p Pointer takes 16-bit numbers for a wider one.
+  bool misreadsHalves(const Value &Pointer, Type *Ty) const;
   /// Whether the float or pointer \p At, from \p Pointer, may be in memory of the request's own
   /// that holds the other of those two kinds at some other time.
   bool isReused(const Value &Pointer, const Leaf &At) const;
@@ -33,6 +35,8 @@ private:
   struct Evidence {
     SmallVector<Fact, 1> Facts;
     SmallVector<Member, 0> Arrays;
+    /// Declared so. Halves are often moved as a `float4`, which is then no evidence.
+    bool OnlyHalves = false;
   };
 
   void declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads);

@@ -1,6 +1,7 @@
 // The rules for calls: to linear functions, to the libraries, and to code that can't be seen.
 
 #include "linearise/Lineariser.h"
+#include "ptx/Raise.h"
 #include "rules/CudaLibrary.h"
 #include "support/Operations.h"
 #include "llvm/IR/AttributeMask.h"
@@ -181,6 +182,10 @@ void Lineariser::visitReturnInst(ReturnInst &Return) {
 /// What \p Call calls, why it has no derivative, and what to do about that.
 static std::string explain(const CallBase &Call) {
   const Function *Callee = calleeOf(Call);
+  if (const StringRef Instruction = obstacleIn(Call); !Instruction.empty())
+    return ("the inline PTX '" + Instruction +
+            "', for which no derivative is known; express it with other operations")
+        .str();
   if (Call.isInlineAsm())
     return "inline assembly, which has no derivative; write it in C or with a maths function";
   if (!Callee)
@@ -225,7 +230,19 @@ void Lineariser::checkOpaque(CallBase &Call) {
                           ", where it may be read by " + explain(Call));
 }
 
+/// Whether \p Call is PTX with no translation that is given active data. It may take and return
+/// narrow numbers, and addresses in shared memory, as integers, which have no slots to lose.
+static bool hidesActiveData(const CallBase &Call, const Activity &Active) {
+  const StringRef Instruction = obstacleIn(Call);
+  return !Instruction.empty() && any_of(Call.args(), [&](const Value *Arg) {
+    return !Active.slotsOf(*Arg).empty() || Active.is(*Arg, Activity::Obscured) ||
+           (Instruction.contains("f16") && Active.is(*Arg, Activity::Untyped));
+  });
+}
+
 void Lineariser::visitCallBase(CallBase &Call) {
+  if (!findLibraryCall(Call) && hidesActiveData(Call, Active))
+    return Diags.error(Call, "active data is passed to " + explain(Call));
   if (adjustsAddress(Call))
     return adjustAddress(Call);
   switch (classify(Call)) {

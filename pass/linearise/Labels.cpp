@@ -50,7 +50,9 @@ static Value *relabel(Instruction &I, const Step &S, Function &Join) {
 
 void useLabels(LinearFunction &L, Function &Join, Diagnostics &Diags) {
   for (const auto &[I, S] : L.orderedSteps()) {
-    if (I->getType()->is16bitFPTy() || (S.Kind == Step::Drain && S.Bytes->isCuda()))
+    auto IsShort = [](const Layout::Run &R) { return R.Ty->is16bitFPTy(); };
+    if (I->getType()->is16bitFPTy() ||
+        (S.Kind == Step::Drain && (S.Bytes->isCuda() || any_of(S.Bytes->Contents->Runs, IsShort))))
       return Diags.error(*I, "ad_join can't follow 16-bit numbers, or the reverse sweep of a CUDA "
                              "copy; give the pattern yourself");
     if (Value *New = relabel(*I, S, Join)) {

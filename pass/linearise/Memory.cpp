@@ -81,6 +81,10 @@ void Lineariser::checkReadThrough(Instruction &At, const Value &Pointer) {
     checkReadOf(At, *Obj);
 }
 
+static constexpr StringLiteral MisreadHalves =
+    "16-bit numbers are accessed as a float or a double, which has no derivative; move them as "
+    "integers, such as a uint4";
+
 void Lineariser::visitLoadInst(LoadInst &Load) {
   Value *Pointer = Load.getPointerOperand();
   for (const Leaf &Slot : Active.slotsOf(Load)) {
@@ -104,6 +108,8 @@ void Lineariser::visitLoadInst(LoadInst &Load) {
     if (const Object *Obj = leakedInto(*Pointer))
       Loaded = lost(Load, Slot, explainLeak(*Obj), materialise(Loaded, &Load, Slot),
                     severityOfLeak(*Obj));
+    if (Active.Contents.misreadsHalves(*Pointer, Slot.Ty))
+      Loaded = lost(Load, Slot, MisreadHalves);
     define(Load, Slot, Loaded);
   }
 }
@@ -120,6 +126,10 @@ bool Lineariser::checkStoredBits(Instruction &I, const Transfer &T) {
   else if (Unclear && !Active.slotsOf(Stored).empty())
     Diags.error(I, "active data is moved as an integer to memory that holds different types at "
                    "different times; assign the members one by one");
+  else if (Active.reaches(*T.To.V, Activity::Active) && any_of(L.Runs, [&](const Layout::Run &R) {
+             return Active.Contents.misreadsHalves(*T.To.V, R.Ty);
+           }))
+    Diags.error(I, MisreadHalves);
   else if (Active.isAmbiguous(T))
     Diags.error(I, "nothing tells whether the bytes that are moved here hold floating-point "
                    "numbers; assign the members one by one, or mark the argument ad_const");

@@ -1,6 +1,7 @@
 #include "lower/Holding.h"
 
 #include "rules/Math.h"
+#include "support/Halves.h"
 #include "support/Operations.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -21,8 +22,14 @@ CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *
   for (Value *Arg : Args)
     Generic.push_back(Arg->getType()->isPointerTy() ? B.CreateAddrSpaceCast(Arg, B.getPtrTy())
                                                     : Arg);
-  return callRuntime(B, "shadow_" + Name + (Ty->isFloatTy() ? "_float" : "_double"), Generic,
-                     Returns ? Ty : nullptr);
+  std::string Symbol;
+  raw_string_ostream(Symbol) << "shadow_" << Name << '_' << *Ty;
+  return callRuntime(B, Symbol, Generic, Returns ? Ty : nullptr);
+}
+
+/// The type that the runtime keeps a sum in.
+static Type *sumType(Type *Ty) {
+  return Ty->is16bitFPTy() ? Type::getFloatTy(Ty->getContext()) : Ty;
 }
 
 static bool isVariable(const Value *Pointer) {
@@ -30,11 +37,11 @@ static bool isVariable(const Value *Pointer) {
 }
 
 /// Whether the load or store \p I is of a pointer, or of an integer that isn't standing for a
-/// float.
+/// float. A `__half` has the tag of an integer.
 static bool avoidsFloats(const Instruction &I) {
   const auto *G = dyn_cast<GlobalVariable>(getUnderlyingObject(getLoadStorePointerOperand(&I)));
   return getLoadStoreType(&I)->isPointerTy() || (G && G->getValueType()->isIntegerTy()) ||
-         hasIntegerTag(I);
+         (hasIntegerTag(I) && !usesHalves(*I.getModule()));
 }
 
 /// Whether \p I is an access that can be told what is held.
@@ -97,7 +104,8 @@ void Holder::hold(Instruction &Addition, bool Uniform) {
   Value *Address = Addition.getOperand(0), *Amount = Addition.getOperand(1);
   Sum &S = Sums[{Address, Amount->getType()}];
   if (!S.Slot) {
-    AllocaInst *Slot = createLocal(B, StructType::get(B.getPtrTy(), Amount->getType()), "held");
+    AllocaInst *Slot =
+        createLocal(B, StructType::get(B.getPtrTy(), sumType(Amount->getType())), "held");
     new StoreInst(Constant::getNullValue(Slot->getAllocatedType()), Slot, after(*Slot));
     S = {Slot, Amount->getType(), Uniform};
   }
@@ -133,7 +141,7 @@ void Holder::serveAccesses() {
 
 std::pair<Value *, Value *> Holder::read(IRBuilderBase &B, const Sum &S) {
   Value *Address = B.CreateLoad(B.getPtrTy(), S.Slot);
-  return {Address, B.CreateLoad(S.Ty, byteOffset(B, S.Slot, 8))};
+  return {Address, B.CreateFPTrunc(B.CreateLoad(sumType(S.Ty), byteOffset(B, S.Slot, 8)), S.Ty)};
 }
 
 } // namespace adpass

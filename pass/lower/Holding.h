@@ -10,7 +10,7 @@
 
 namespace adpass {
 
-/// Calls the runtime's `shadow_` \p Name for floats or doubles, as \p Ty says.
+/// Calls the runtime's `shadow_` \p Name for numbers of type \p Ty.
 CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *> Args,
                     bool Returns = false);
 

@@ -5,12 +5,14 @@
 #include "support/Bitcode.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 namespace adpass {
 
@@ -52,12 +54,25 @@ static bool needs(const Module &M, StringRef Prefix) {
   });
 }
 
+/// Declares what the host's back end will call to round to a bfloat, if \p M has any.
+static bool declareRounding(Module &M) {
+  auto IsBFloat = [](const Instruction &I) { return I.getType()->getScalarType()->isBFloatTy(); };
+  if (isDevice(M) || none_of(M, [&](Function &F) { return any_of(instructions(F), IsBFloat); }))
+    return false;
+  IRBuilder<> B(M.getContext());
+  for (auto [Name, From] :
+       {std::pair("__truncsfbf2", B.getFloatTy()), {"__truncdfbf2", B.getDoubleTy()}})
+    appendToCompilerUsed(
+        M, cast<GlobalValue>(M.getOrInsertFunction(Name, B.getBFloatTy(), From).getCallee()));
+  return true;
+}
+
 void linkLibraries(Module &M) {
   auto Report = [&](const Twine &What, Error E) {
     if (E)
       M.getContext().emitError("ADPass: " + What + ": " + toString(std::move(E)));
   };
-  if (needs(M, "__adpass_")) {
+  if (declareRounding(M) || needs(M, "__adpass_")) {
     const ArrayRef<unsigned char> Bytes = isDevice(M) ? ArrayRef(DeviceRuntime, DeviceRuntimeSize)
                                                       : ArrayRef(HostRuntime, HostRuntimeSize);
     Report("the runtime", linkBitcode(M, MemoryBufferRef(toStringRef(Bytes), "adpass-runtime")));

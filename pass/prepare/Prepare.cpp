@@ -8,6 +8,7 @@
 #include "prepare/Prepare.h"
 
 #include "prepare/Bodies.h"
+#include "prepare/Halves.h"
 #include "prepare/Launches.h"
 #include "prepare/Loops.h"
 #include "prepare/Simplify.h"
@@ -87,6 +88,7 @@ Function *Flattener::cloneOf(Function &Original) {
     Function *Copy = CloneFunction(&Original, Map);
     locate(*Copy, Original.getName());
     copyByValParameters(*Copy);
+    forgetHalfTags(*Copy, Original);
     Clone = extendSignature(*Copy, Copy->getReturnType(), {}, "adpass." + Original.getName());
     moveBody(*Copy, *Clone);
     Copy->eraseFromParent();
@@ -98,6 +100,7 @@ Function *Flattener::cloneOf(Function &Original) {
 /// Redirects the calls of \p F to clones, and says whether any needed it.
 bool Flattener::cloneCallees(Function &F) {
   supplyBodies(F);
+  raiseHalfCalls(F);
   bool Changed = false;
   for (CallBase *Call : definedCalls(F))
     if (Function *Callee = calleeOf(*Call); !Owned.contains(Callee)) {

@@ -177,6 +177,17 @@ Value *Gpu::compare(IRBuilderBase &B, const Opcode &Op, CmpInst::Predicate Relat
   return keep(B, "fcmp", spell(Test, NumberType{X->getType()}.name()), B.getInt1Ty(), {X, Y});
 }
 
+static constexpr StringLiteral ObstacleMark = "adpass.obstacle";
+
+StringRef obstacleIn(const CallBase &Call) {
+  StringRef Text = Call.getFnAttr(ObstacleMark).getValueAsString();
+  if (Text.starts_with("@"))
+    Text = Text.drop_until(isSpace).ltrim();
+  const StringRef Word = Text.take_until([](char C) { return isSpace(C) || C == '{'; });
+  // A label or a declaration says little by itself.
+  return Word.contains('.') && !Word.starts_with(".") ? Word : Text;
+}
+
 void raisePtx(Function &F) {
   if (!isDevice(*F.getParent()))
     return;
@@ -186,7 +197,8 @@ void raisePtx(Function &F) {
       Calls.push_back(Call);
   Gpu Target(F);
   for (CallInst *Call : Calls)
-    ptx::translate(*Call, Target);
+    if (const std::optional<std::string> Obstacle = ptx::translate(*Call, Target))
+      Call->addFnAttr(Attribute::get(F.getContext(), ObstacleMark, *Obstacle));
 }
 
 } // namespace adpass

@@ -9,4 +9,7 @@ namespace adpass {
 /// It may split blocks, and does nothing to host code.
 void raisePtx(Function &F);
 
+/// The instruction that kept raisePtx from translating \p Call, or "".
+StringRef obstacleIn(const CallBase &Call);
+
 } // namespace adpass

@@ -202,6 +202,8 @@ static bool sameShape(Type *Have, Type *Want, const DataLayout &DL) {
       return !L.Ty->isFloatingPointTy() || any_of(Parts, [&](Leaf P) {
         if (P.Ty->isIntegerTy(64) && L.Ty->isFloatTy() && holds(From, &Type::isIntegerTy))
           return L.Offset - P.Offset < 8;
+        if (P.Ty->isIntegerTy() && L.Ty->is16bitFPTy())
+          return L.Offset - P.Offset < sizeOf(P.Ty, DL);
         return P.Offset == L.Offset && P.Ty == L.Ty;
       });
     });

@@ -9,6 +9,7 @@
 
 #include "requests/Signature.h"
 
+#include "support/Halves.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Demangle/Demangle.h"
@@ -73,6 +74,8 @@ void rememberSignature(Function &F) {
 }
 
 Type *typeNamed(StringRef Name, LLVMContext &Ctx) {
+  if (Type *Number = halfNamed(Name, Ctx))
+    return Number;
   for (StringRef Kind : {"struct.", "class."})
     if (auto *Struct = StructType::getTypeByName(Ctx, (Kind + Name).str());
         Struct && Struct->isSized())
@@ -136,6 +139,8 @@ static Type *indexedType(const Argument &Arg) {
       if (const auto *GEP = dyn_cast<GetElementPtrInst>(U))
         Types.insert(GEP->getSourceElementType());
   Type *Only = Types.size() == 1 ? *Types.begin() : nullptr;
+  if (Only && unwrapHalf(Only) != Only)
+    return leaves(Only, Store->getDataLayout()).front().Ty;
   return Only && (Only->isFloatingPointTy() || Only->isStructTy()) ? Only : nullptr;
 }
 
@@ -164,14 +169,15 @@ static void readSourceTypes(const Function &F, Signature &Sig) {
 static Type *packedResult(Function &F) {
   const ReturnInst *Return = F.getReturnType()->isIntegerTy() ? returnOf(F) : nullptr;
   const auto *Load = Return ? dyn_cast<LoadInst>(Return->getReturnValue()) : nullptr;
-  const auto *Local = Load ? dyn_cast<AllocaInst>(Load->getPointerOperand()) : nullptr;
+  const auto *Local =
+      Load ? dyn_cast<AllocaInst>(Load->getPointerOperand()->stripPointerCasts()) : nullptr;
   return Local && Local->getAllocatedType()->isStructTy() ? Local->getAllocatedType() : nullptr;
 }
 
 Signature signatureOf(Function &F) {
   Signature Sig;
   if (!F.getReturnType()->isVoidTy())
-    Sig.Result = packedResult(F) ? packedResult(F) : F.getReturnType();
+    Sig.Result = unwrapHalf(packedResult(F) ? packedResult(F) : F.getReturnType());
   // Clang promises that a scalar parameter is defined, but not that a piece of a struct is.
   const bool FromClang = !F.isDeclaration() && F.getParent()->getNamedMetadata("llvm.ident");
   bool AfterLoosePiece = false;
@@ -205,6 +211,7 @@ Type *resultType(const CallBase &Call) {
 }
 
 bool holds(Type *Ty, bool (Type::*Is)() const) {
+  Ty = unwrapHalf(Ty);
   return (Ty->*Is)() || any_of(Ty->subtypes(), [&](Type *Part) { return holds(Part, Is); });
 }
 

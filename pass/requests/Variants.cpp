@@ -218,8 +218,8 @@ void exportSummary(const KernelParameters &Params,
   const size_t FirstFloat = Words.size();
   for (auto [I, Ty] : enumerate(Params.Struct->elements()))
     for (const Leaf &L : leaves(Ty, DL))
-      if (L.Ty->isFloatingPointTy())
-        Add({I, L.Offset, sizeOf(L.Ty, DL)});
+      if (const auto Kind = scalarKind(L.Ty); Kind && L.Ty->isFloatingPointTy())
+        Add({I, L.Offset, *Kind});
   std::string Text = Reason.str();
   Text.resize(alignTo(Text.size() + 1, 8));
   Words[offsetof(runtime::Summary, Bytes) / 8] = B.getInt64(8 * Words.size() + Text.size());

@@ -7,6 +7,7 @@
 #include "rules/Math.h"
 
 #include "rules/MathNames.h"
+#include "support/Operations.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -249,7 +250,9 @@ bool MathRule::fits(const CallBase &Call) const {
   auto IsNumber = [](const Value *V) {
     return V->getType()->isFloatingPointTy() || V->getType()->isIntegerTy();
   };
-  return Numbers == Operands &&
+  // An operation may have more operands, which only its value depends on.
+  const bool IsOperation = !operationName(*Call.getCalledOperand()).empty();
+  return (IsOperation ? Numbers >= Operands : Numbers == Operands) &&
          all_of(make_range(Call.arg_begin(), Call.arg_begin() + Numbers), IsNumber) &&
          (Call.getIntrinsicID() || Call.getType()->isFloatingPointTy());
 }

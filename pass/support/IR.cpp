@@ -1,5 +1,6 @@
 #include "support/IR.h"
 
+#include "support/Halves.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,6 +16,7 @@ static void addLeaves(Type *Ty, uint64_t Offset, const DataLayout &DL, SmallVect
     for (uint64_t I = 0; I < Count; ++I)
       addLeaves(Element, Offset + I * DL.getTypeAllocSize(Element), DL, Out);
   };
+  Ty = unwrapHalf(Ty);
   if (auto *Struct = dyn_cast<StructType>(Ty)) {
     for (auto [I, Field] : enumerate(Struct->elements()))
       addLeaves(Field, Offset + DL.getStructLayout(Struct)->getElementOffset(I), DL, Out);
@@ -38,6 +40,18 @@ uint64_t sizeOf(Type *Ty, const DataLayout &DL) {
     return 0;
   return (Ty->isFloatingPointTy() ? DL.getTypeAllocSize(Ty) : DL.getTypeStoreSize(Ty))
       .getKnownMinValue();
+}
+
+std::array<Type *, 6> runtimeScalars(LLVMContext &Ctx) {
+  return {PointerType::get(Ctx, 0), Type::getFloatTy(Ctx), Type::getDoubleTy(Ctx),
+          Type::getX86_FP80Ty(Ctx), Type::getHalfTy(Ctx),  Type::getBFloatTy(Ctx)};
+}
+
+std::optional<uint64_t> scalarKind(Type *Ty) {
+  for (auto [Kind, Known] : enumerate(runtimeScalars(Ty->getContext())))
+    if (Known->getTypeID() == Ty->getTypeID())
+      return Kind;
+  return std::nullopt;
 }
 
 static uint64_t knownFactor(const Value *V, unsigned Depth) {

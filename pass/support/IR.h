@@ -30,11 +30,16 @@ struct Leaf {
   Type *Ty;
 };
 
-/// The scalars that make up \p Ty, in address order.
+/// The scalars that make up \p Ty, in address order. A `__half` is a `half`.
 SmallVector<Leaf, 2> leaves(Type *Ty, const DataLayout &DL);
 
 /// The bytes that a value of \p Ty takes up. A long double includes its padding.
 uint64_t sizeOf(Type *Ty, const DataLayout &DL);
+
+/// The types that the runtime knows, in the order of runtime::Scalar.
+std::array<Type *, 6> runtimeScalars(LLVMContext &Ctx);
+/// The place of \p Ty among them.
+std::optional<uint64_t> scalarKind(Type *Ty);
 
 inline Value *byteOffset(IRBuilderBase &B, Value *Ptr, uint64_t Offset) {
   return Offset ? B.CreatePtrAdd(Ptr, B.getInt64(Offset)) : Ptr;

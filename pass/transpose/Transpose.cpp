@@ -44,8 +44,8 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
                    DS_Warning);
     if (S.Shared && !S.Bytes) {
       Type *Ty = isa<StoreInst>(I) ? I->getOperand(0)->getType() : I->getType();
-      if (!Ty->isFloatTy() && !Ty->isDoubleTy())
-        Diags.error(*I, "a gradient that device threads share must be a float or a double");
+      if (!Ty->isFloatTy() && !Ty->isDoubleTy() && !Ty->is16bitFPTy())
+        Diags.error(*I, "a gradient that device threads share must have 16, 32 or 64 bits");
     }
     if (!S.Bytes || !Returning.contains(I->getParent()))
       continue;
@@ -58,7 +58,7 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
       Diags.error(
           *I,
           "reverse mode can't copy memory that holds different types at different times, parts of "
-          "numbers, floating types other than float, double and long double, or a struct of over 4 "
+          "numbers, 128-bit floating types, or a struct of over 4 "
           "MiB; assign the members one by one");
   }
 }

@@ -73,12 +73,9 @@ ADPASS_API void __adpass_adopt_pointers(const Layout *L, char *Shadow, char *Pri
 ADPASS_API void __adpass_copy_adjoint(const Layout *L, char *Dest, char *Source, size_t Bytes) {
   // Where the two overlap, this goes against the direction of a memmove.
   forEachRun(L, Bytes, Dest < Source, [&](size_t Offset, size_t Count, Scalar Kind) {
-    if (Kind == Scalar::Float)
-      moveAdjoints<float>(Dest + Offset, Source + Offset, Count);
-    else if (Kind == Scalar::Double)
-      moveAdjoints<double>(Dest + Offset, Source + Offset, Count);
-    else if (Kind == Scalar::LongDouble)
-      moveAdjoints<long double>(Dest + Offset, Source + Offset, Count);
+    withNumber(Kind, [=](auto Zero) {
+      moveAdjoints<decltype(Zero)>(Dest + Offset, Source + Offset, Count);
+    });
   });
 }
 

@@ -1,7 +1,7 @@
 // What reverse mode does for a copy or a fill, given the layout of the bytes.
 #pragma once
 
-#include "common/Platform.h"
+#include "common/Halves.h"
 
 namespace adpass::runtime {
 
@@ -12,8 +12,35 @@ struct Runs {
   const Run *end() const { return begin() + L->NumRuns; }
 };
 
+/// Calls \p Visit with a zero of the type that \p Kind names, unless that is a pointer.
+template <class Visitor> void withNumber(Scalar Kind, Visitor Visit) {
+  switch (Kind) {
+  case Scalar::Pointer:
+    return;
+  case Scalar::Float:
+    return Visit(0.0F);
+  case Scalar::Double:
+    return Visit(0.0);
+  case Scalar::LongDouble:
+    return Visit(0.0L);
+  case Scalar::Half:
+    return Visit(Half{});
+  case Scalar::BFloat:
+    return Visit(BFloat{});
+  }
+}
+
 inline size_t sizeOf(Scalar Kind) {
-  return Kind == Scalar::Float ? 4 : Kind == Scalar::LongDouble ? sizeof(long double) : 8;
+  size_t Size = sizeof(void *);
+  withNumber(Kind, [&](auto Zero) { Size = sizeof Zero; });
+  return Size;
+}
+
+inline void addToShadow(char *Address, const char *Amount, Scalar Kind) {
+  withNumber(Kind, [=](auto Number) {
+    __builtin_memcpy(&Number, Amount, sizeof Number);
+    addToShadow(Address, Number);
+  });
 }
 
 /// Copies the shadow pointers, in the forward sweep.

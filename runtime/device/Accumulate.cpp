@@ -11,10 +11,13 @@ namespace {
 
 template <class T> using InGlobal = __attribute__((address_space(1))) T;
 
+/// 16-bit numbers are summed as floats, and rounded when they reach memory.
+template <class T> using Wide = decltype(T() + 0.0F);
+
 /// What is owed to an address, by a thread or by a block.
 template <class T> struct Owed {
   T *Address;
-  T Sum;
+  Wide<T> Sum;
 };
 
 /// An atomic on local memory is illegal, and not needed.
@@ -46,7 +49,8 @@ template <class T> ALWAYS_INLINE T take(T *Address, T New) {
 
 /// Sums over the lanes that share the first lane's address, and gives that to \p Deliver in one of
 /// them. The others add for themselves.
-template <class T, class Sink> ALWAYS_INLINE void combine(T *Address, T Amount, Sink Deliver) {
+template <class T, class Sink>
+ALWAYS_INLINE void combine(T *Address, Wide<T> Amount, Sink Deliver) {
   const unsigned Lanes = __nvvm_activemask();
   // The same local address is a different place in each thread.
   const bool Shareable = Address && !__nvvm_isspacep_local(Address);
@@ -54,34 +58,35 @@ template <class T, class Sink> ALWAYS_INLINE void combine(T *Address, T Amount, 
   if (const unsigned Candidates = __nvvm_vote_ballot_sync(Lanes, Shareable)) {
     const unsigned Leader = __builtin_ctz(Candidates);
     Joined = Address == fromLane(Lanes, Address, Leader);
-    const T Sum = sumOver(Lanes, Joined ? Amount : T(0));
+    const Wide<T> Sum = sumOver(Lanes, Joined ? Amount : 0);
     if (lane() == Leader)
       Deliver(Sum, Lanes);
   }
   if (Address && !Joined)
-    add(Address, Amount);
+    add<T>(Address, Amount);
   // A lane that goes on to read the shadow must find its own part there.
   __nvvm_bar_warp_sync(Lanes);
 }
 
-template <class T> ALWAYS_INLINE void warpAdd(T *Address, T Amount) {
-  combine(Address, Amount, [=](T Sum, unsigned) { add(Address, Sum); });
+template <class T> ALWAYS_INLINE void warpAdd(T *Address, Wide<T> Amount) {
+  combine(Address, Amount, [=](Wide<T> Sum, unsigned) { add<T>(Address, Sum); });
 }
 
 // NOLINTNEXTLINE(llvm-prefer-static-over-anonymous-namespace): it stays beside its callers.
-template <class T> __attribute__((noinline, cold)) void evictUniform(T *Address, T Amount) {
+template <class T> __attribute__((noinline, cold)) void evictUniform(T *Address, Wide<T> Amount) {
   warpAdd(Address, Amount);
 }
 
-template <class T> ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, T Amount, bool Uniform) {
+template <class T>
+ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, Wide<T> Amount, bool Uniform) {
   if (Address != Held->Address) {
     if (!Address)
       return;
     // A variable of the thread is read without asking what is held.
     if (__nvvm_isspacep_local(Address))
-      return void(add(Address, Amount));
+      return void(add<T>(Address, Amount));
     if (Held->Address)
-      Uniform ? evictUniform(Held->Address, Held->Sum) : void(add(Held->Address, Held->Sum));
+      Uniform ? evictUniform(Held->Address, Held->Sum) : void(add<T>(Held->Address, Held->Sum));
     *Held = {Address, 0};
   }
   Held->Sum += Amount;
@@ -89,7 +94,7 @@ template <class T> ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, T Amount, 
 
 /// What is owed to \p Address. Adding a negative zero changes nothing.
 template <class T> ALWAYS_INLINE T peek(const Owed<T> *Held, const T *Address) {
-  return Held->Address == Address ? Held->Sum : T(-0.0);
+  return Held->Address == Address ? T(Held->Sum) : T(-0.0);
 }
 
 template <class T> ALWAYS_INLINE T claim(Owed<T> *Held, T *Address) {
@@ -104,7 +109,7 @@ template <class T> ALWAYS_INLINE T claim(Owed<T> *Held, T *Address) {
 template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Slots, T *Address, T Amount) {
   static_assert(sizeof(Owed<T>) * 32 == adpass::runtime::BlockSumBytes);
   Owed<T> &Slot = Slots[threadInBlock() / 32];
-  combine(Address, Amount, [&](T Sum, unsigned Lanes) {
+  combine(Address, Amount, [&](Wide<T> Sum, unsigned Lanes) {
     T *Owner = nullptr;
     if (Lanes == WholeWarp)
       Slot = {Address, Sum};
@@ -114,7 +119,7 @@ template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Slots, T *Address, T Amo
              Owner == Address)
       __scoped_atomic_fetch_add(&Slot.Sum, Sum, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
     else
-      add(Address, Sum);
+      add<T>(Address, Sum);
   });
 }
 
@@ -164,5 +169,10 @@ template <class T> ALWAYS_INLINE void blockFlush(const Owed<T> *Slots, unsigned 
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
+using half = _Float16;
+using bfloat = __bf16;
+
+DEFINE_FOR(half)
+DEFINE_FOR(bfloat)
 DEFINE_FOR(float)
 DEFINE_FOR(double)

@@ -17,5 +17,14 @@ template <class T> static void add(const AddJob &Job) {
 }
 
 extern "C" __attribute__((nvptx_kernel)) void __adpass_add(AddJob Job) {
-  Job.First.Kind == Scalar::Float ? add<float>(Job) : add<double>(Job);
+  switch (Job.First.Kind) {
+  case Scalar::Half:
+    return add<_Float16>(Job);
+  case Scalar::BFloat:
+    return add<__bf16>(Job);
+  case Scalar::Float:
+    return add<float>(Job);
+  default:
+    return add<double>(Job);
+  }
 }

@@ -4,6 +4,7 @@
 // versions of memory that its reverse kernel reads. That kernel is then pointed at the saved
 // copies. Where it can't be, since the pointers are in device memory, a copy is swapped into place.
 
+#include "common/Copy.h"
 #include "host/History.h"
 #include "host/Kernels.h"
 
@@ -188,9 +189,7 @@ void Record::deliver(const char *Gradients, size_t Bytes) const {
     for (const Summary::Float &F : Args.floats())
       if (char *Home = Args.has(L) ? Args.home(L, F.Parameter) : nullptr) {
         const char *Sum = Sums + Args.parameters().First[F.Parameter].Offset + F.Offset;
-        F.Bytes == sizeof(float)
-            ? addToShadow(Home + F.Offset, *reinterpret_cast<const float *>(Sum))
-            : addToShadow(Home + F.Offset, *reinterpret_cast<const double *>(Sum));
+        addToShadow(Home + F.Offset, Sum, F.Kind);
       }
     Sums += Args.S.StructBytes;
   }

@@ -25,7 +25,7 @@ static Rows sourceOf(const Transfer &T) { return {T, T.Source, T.SourcePitch, De
 /// Whether the layout has only what the kernel can add, and so only what a fill may clear.
 static bool isPlain(const Layout *L) {
   for (const Run &R : Runs{L})
-    if (R.Kind != Scalar::Float && R.Kind != Scalar::Double)
+    if (R.Kind == Scalar::Pointer || R.Kind == Scalar::LongDouble)
       return false;
   return true;
 }
