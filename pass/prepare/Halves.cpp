@@ -21,13 +21,15 @@
 namespace adpass {
 
 namespace {
-/// A function that takes and returns one number, or one pair.
+/// A function that takes and returns one number, or one pair. `atomicAdd` takes an address first.
 struct Meaning {
   StringRef Rule;
   Type *From, *To;
   unsigned Lanes = 1;
 };
 } // namespace
+
+static constexpr StringLiteral AtomicAdd = "atomicAdd";
 
 static bool mentionsHalves(const Function &F) {
   return F.getName().contains("half") || F.getName().contains("bfloat16");
@@ -52,16 +54,23 @@ static std::optional<Meaning> conversionNamed(StringRef Name, LLVMContext &Ctx) 
 static std::optional<Meaning> meaningOf(const Function &F) {
   static constexpr StringLiteral Rules[] = {"sin", "cos",  "exp",   "exp2", "exp10",
                                             "log", "log2", "log10", "sqrt", "rsqrt"};
-  if (!mentionsHalves(F) || F.isDeclaration() || F.arg_size() != 1U + F.hasStructRetAttr())
+  if (!mentionsHalves(F) || F.isDeclaration())
     return std::nullopt;
   const std::string Declaration = demangle(F.getName());
   auto [Name, Parameter] = StringRef(Declaration).rtrim(')').split('(');
+  if (Name == AtomicAdd && isDevice(*F.getParent()))
+    Parameter = Parameter.split("*, ").second;
+  else if (F.arg_size() != 1U + F.hasStructRetAttr())
+    return std::nullopt;
   Type *Ty = halfNamed(Parameter, F.getContext());
   if (!Ty)
     return conversionNamed(Name, F.getContext());
   if (Name == "__habs")
     return Meaning{"fabs", Ty, Ty};
   const bool IsPair = Parameter.ends_with("2");
+  // Before sm_90 it is a loop on bits.
+  if (Name == AtomicAdd && Ty->isBFloatTy())
+    return Meaning{AtomicAdd, Ty, Ty, IsPair ? 2U : 1U};
   const auto *Rule = Name.consume_front(IsPair ? "h2" : "h") ? find(Rules, Name) : std::end(Rules);
   if (Rule == std::end(Rules))
     return std::nullopt;
@@ -90,35 +99,51 @@ static Value *repeatCall(IRBuilderBase &B, const CallInst &Model, ArrayRef<Value
   return B.CreateBitCast(Call->getType()->isStructTy() ? B.CreateExtractValue(Call, 0) : Call, Ty);
 }
 
-static void raise(CallInst &Call, const Meaning &M) {
-  IRBuilder<> B(&Call);
-  Value *Given = Call.getArgOperand(Call.hasStructRetAttr());
-  const auto Numbers = map_to_vector<2>(seq(M.Lanes), [&](unsigned Lane) {
-    return Given->getType()->isPointerTy()
-               ? B.CreateLoad(M.From, B.CreateConstGEP1_32(M.From, Given, Lane))
-               : B.CreateBitCast(Given, M.From);
-  });
+static Value *readLane(IRBuilderBase &B, Value *Given, Type *Ty, unsigned Lane) {
+  return Given->getType()->isPointerTy() ? B.CreateLoad(Ty, B.CreateConstGEP1_32(Ty, Given, Lane))
+                                         : B.CreateBitCast(Given, Ty);
+}
+
+/// Makes \p Number one lane of the result of \p Call.
+static void returnLane(IRBuilderBase &B, CallInst &Call, Value *Number, unsigned Lane) {
+  if (Call.hasStructRetAttr())
+    B.CreateStore(Number, B.CreateConstGEP1_32(Number->getType(), Call.getArgOperand(0), Lane));
+  else if (Call.getType()->isStructTy())
+    Call.replaceAllUsesWith(B.CreateInsertValue(PoisonValue::get(Call.getType()),
+                                                B.CreateBitCast(Number, B.getInt16Ty()), 0));
+  else
+    Call.replaceAllUsesWith(B.CreateBitCast(Number, Call.getType()));
+}
+
+/// One lane of the result of \p Call, whose last argument holds \p Numbers.
+static Value *computeLane(IRBuilderBase &B, CallInst &Call, const Meaning &M,
+                          ArrayRef<Value *> Numbers, unsigned Lane) {
+  if (M.Rule == AtomicAdd)
+    return B.CreateAtomicRMW(
+        AtomicRMWInst::FAdd,
+        B.CreateConstGEP1_32(M.To, Call.getArgOperand(Call.arg_size() - 2), Lane), Numbers[Lane],
+        {}, AtomicOrdering::Monotonic, B.getContext().getOrInsertSyncScopeID("device"));
   const bool Converts = M.From != M.To;
   Type *Ty = Converts ? M.To : B.getFloatTy();
-  for (const unsigned Lane : seq(M.Lanes)) {
-    SmallVector<Value *, 2> Args(Numbers);
-    if (!Converts)
-      Args.insert(Args.begin(), B.CreateFPExt(Numbers[Lane], Ty));
-    Value *Result = createDefinedPure(
-        B, *Call.getFunction(), M.Rule, (calleeOf(Call)->getName() + "." + Twine(Lane)).str(), Ty,
-        Args, [&](IRBuilderBase &Inner, ArrayRef<Value *> Formals) {
-          return Inner.CreateFPExt(repeatCall(Inner, Call, Formals.take_back(M.Lanes), M.To, Lane),
-                                   Ty);
-        });
-    Result = B.CreateFPTrunc(Result, M.To);
-    if (Call.hasStructRetAttr())
-      B.CreateStore(Result, B.CreateConstGEP1_32(M.To, Call.getArgOperand(0), Lane));
-    else if (Call.getType()->isStructTy())
-      Call.replaceAllUsesWith(B.CreateInsertValue(PoisonValue::get(Call.getType()),
-                                                  B.CreateBitCast(Result, B.getInt16Ty()), 0));
-    else
-      Call.replaceAllUsesWith(B.CreateBitCast(Result, Call.getType()));
-  }
+  SmallVector<Value *, 3> Args(Numbers);
+  if (!Converts)
+    Args.insert(Args.begin(), B.CreateFPExt(Numbers[Lane], Ty));
+  Value *Result = createDefinedPure(
+      B, *Call.getFunction(), M.Rule, (calleeOf(Call)->getName() + "." + Twine(Lane)).str(), Ty,
+      Args, [&](IRBuilderBase &Inner, ArrayRef<Value *> Formals) {
+        return Inner.CreateFPExt(repeatCall(Inner, Call, Formals.take_back(M.Lanes), M.To, Lane),
+                                 Ty);
+      });
+  return B.CreateFPTrunc(Result, M.To);
+}
+
+static void replaceCall(CallInst &Call, const Meaning &M) {
+  IRBuilder<> B(&Call);
+  const auto Numbers = map_to_vector<2>(seq(M.Lanes), [&](unsigned Lane) {
+    return readLane(B, Call.getArgOperand(Call.arg_size() - 1), M.From, Lane);
+  });
+  for (const unsigned Lane : seq(M.Lanes))
+    returnLane(B, Call, computeLane(B, Call, M, Numbers, Lane), Lane);
   Call.eraseFromParent();
 }
 
@@ -130,7 +155,8 @@ void raiseHalfCalls(Function &F) {
           M && (M->Lanes == 2) == Call->hasStructRetAttr())
         Calls.emplace_back(Call, *M);
   for (auto [Call, M] : Calls)
-    raise(isa<InvokeInst>(Call) ? *changeToCall(cast<InvokeInst>(Call)) : cast<CallInst>(*Call), M);
+    replaceCall(
+        isa<InvokeInst>(Call) ? *changeToCall(cast<InvokeInst>(Call)) : cast<CallInst>(*Call), M);
 }
 
 // A pair is copied as an `unsigned int`.

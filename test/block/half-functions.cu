@@ -8,12 +8,13 @@ using P = Pair<T>;
 using Other = std::conditional_t<std::is_same_v<T, __half>, __nv_bfloat16, __half>;
 
 // Each case has a function of scalars, the same of pairs, and its meaning.
+// clang-format off
 #define CASES(X)                                                                                   \
-  X(a *b - a / b, a * b - a / b, a * b - a / b)                                                    \
-  X(__hfma(a, b, -a), __hfma2(a, b, -a), a *b - a)                                                 \
+  X(a * b - a / b, a * b - a / b, a * b - a / b)                                                   \
+  X(__hfma(a, b, -a), __hfma2(a, b, -a), a * b - a)                                                \
   X(__hadd_rn(a, __hmul_rn(b, b)), __hadd2_rn(a, __hmul2_rn(b, b)), a + b * b)                     \
-  X(__hmul_sat(a, b), __hmul2_sat(a, b), fmin(a *b, 1))                                            \
-  X(__hfma_relu(a, a, -b), __hfma2_relu(a, a, -b), fmax(a *a - b, 0))                              \
+  X(__hmul_sat(a, b), __hmul2_sat(a, b), fmin(a * b, 1))                                           \
+  X(__hfma_relu(a, a, -b), __hfma2_relu(a, a, -b), fmax(a * a - b, 0))                             \
   X(__habs(a - b), __habs2(a - b), fabs(a - b))                                                    \
   X(__hmax(a, b) * __hmin_nan(a, -b), __hmax2(a, b) * __hmin2_nan(a, -b), -fmax(a, b) * b)         \
   X(a < b ? a : T(0), __hlt2(a, b) * a, a < b ? a : 0)                                             \
@@ -25,9 +26,10 @@ using Other = std::conditional_t<std::is_same_v<T, __half>, __nv_bfloat16, __hal
   X(hsqrt(a) + hrsqrt(b), h2sqrt(a) + h2rsqrt(b), sqrt(a) + 1 / sqrt(b))                           \
   X(hrcp(a) + htanh(b), h2rcp(a) + h2tanh(b), 1 / a + tanh(b))                                     \
   X(htanh_approx(a), h2tanh_approx(a), tanh(a))                                                    \
-  X(T(float(a) * double(b)), P(__low2float(a *b), __high2float(a *b)), a *b)                       \
+  X(T(float(a) * double(b)), P(__low2float(a * b), __high2float(a * b)), a * b)                    \
   X(T(Other(a)) * T(int(b) + 1), P(T(Other(a.x)) * T(int(b.x) + 1), a.y * T(int(b.y) + 1)),        \
     a * (int(b) + 1))
+// clang-format on
 
 #define SCALAR(scalar, pair, meaning) *y++ = scalar;
 #define PAIR(scalar, pair, meaning) *y++ = pair;
@@ -36,8 +38,8 @@ using Other = std::conditional_t<std::is_same_v<T, __half>, __nv_bfloat16, __hal
 double (*const meanings[])(double, double) = {CASES(MEANING)};
 constexpr int Cases = std::size(meanings);
 
-__device__ void scalars(T a, T b, T *y){CASES(SCALAR)} __device__
-    void pairs(P a, P b, P *y){CASES(PAIR)}
+__device__ void scalars(T a, T b, T *y) { CASES(SCALAR); }
+__device__ void pairs(P a, P b, P *y) { CASES(PAIR); }
 
 // The results of the first and the second point take turns among the pairs'.
 __device__ void all(const T *x, T *y) {
