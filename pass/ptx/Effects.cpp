@@ -17,7 +17,7 @@ Value *Translator::addressOf(const Statement &S, StringRef Operand) {
       return !For.IsGpu;
     return Modifier.starts_with("L1::") || Modifier.starts_with("L2::") ||
            is_contained({"global", "weak", "volatile", "nc", "ca", "cg", "cs", "lu", "cv", "wb",
-                         "wt", "v2", "v4", "add", "noftz"},
+                         "wt", "v2", "v4", "add", "cas", "noftz"},
                         Modifier);
   };
   if (!all_of(S.Op.Modifiers, IsKnown))
@@ -81,6 +81,19 @@ bool Translator::addAtomically(const Statement &S) {
     if (HasResult)
       write(Results[Index], pack(Old), Number.IsSigned);
   }
+  return true;
+}
+
+/// atom.cas result, [address], expected, new. On a GPU, one of 16 bits has no equal in IR.
+bool Translator::compareAndSwap(const Statement &S) {
+  Value *Address = S.Operands.size() == 4 && !For.IsGpu ? addressOf(S, S.Operands[1]) : nullptr;
+  Type *Ty = S.Types.front().Ty;
+  if (!Address || !Ty->isIntegerTy())
+    return false;
+  Value *Expected = read(S.Operands[2], Ty), *New = read(S.Operands[3], Ty);
+  Value *Swap = B.CreateAtomicCmpXchg(Address, Expected, New, MaybeAlign(),
+                                      AtomicOrdering::Monotonic, AtomicOrdering::Monotonic);
+  write(S.Operands[0], B.CreateExtractValue(Swap, 0));
   return true;
 }
 

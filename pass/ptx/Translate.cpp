@@ -54,6 +54,8 @@ bool Translator::execute(const Statement &S) {
     return shuffle(S);
   if (Name == "ld" || Name == "st")
     return loadOrStore(S);
+  if (Name == "atom" && S.Op.has("cas"))
+    return compareAndSwap(S);
   if (Name == "atom" || Name == "red")
     return addAtomically(S);
   Value *Result = evaluate(S);

@@ -51,6 +51,7 @@ private:
   Value *addressOf(const Statement &S, StringRef Operand);
   bool loadOrStore(const Statement &S);
   bool addAtomically(const Statement &S);
+  bool compareAndSwap(const Statement &S);
   bool shuffle(const Statement &S);
   bool synchronise(const Statement &S);
 

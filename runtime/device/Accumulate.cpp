@@ -4,6 +4,7 @@
 // address means that a lane has nothing to add.
 
 #include "device/Threads.h"
+#include "device/Update.h"
 
 using namespace adpass::runtime;
 
@@ -41,6 +42,8 @@ template <class T> ALWAYS_INLINE T take(T *Address, T New) {
   if (__builtin_expect(__nvvm_isspacep_local(Address), false)) {
     Old = *Address;
     *Address = New;
+  } else if constexpr (sizeof(T) == 2) {
+    Old = updateShort(Address, [=](T) { return New; });
   } else {
     __scoped_atomic_exchange(Address, &New, &Old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
   }

@@ -1,6 +1,16 @@
 #include "device/AddKernel.h"
 
+#include "device/Update.h"
+
 using namespace adpass::runtime;
+
+template <class T> static void addTo(T *Address, T Amount) {
+  __atomic_fetch_add(Address, Amount, __ATOMIC_RELAXED);
+}
+
+static void addTo(__bf16 *Address, __bf16 Amount) {
+  updateShort(Address, [=](__bf16 Old) { return Old + Amount; });
+}
 
 /// Copies from one source may be undone on several streams at once, so the additions are atomic.
 template <class T> static void add(const AddJob &Job) {
@@ -10,9 +20,8 @@ template <class T> static void add(const AddJob &Job) {
     const uint64_t Row = I / PerRow, Round = I % PerRow / Job.First.Count;
     const uint64_t Offset = Job.First.Offset + Round * Job.Period + I % Job.First.Count * sizeof(T);
     if (Offset + sizeof(T) <= Job.Bytes)
-      __atomic_fetch_add(reinterpret_cast<T *>(Job.To + Row * Job.ToPitch + Offset),
-                         *reinterpret_cast<const T *>(Job.From + Row * Job.FromPitch + Offset),
-                         __ATOMIC_RELAXED);
+      addTo(reinterpret_cast<T *>(Job.To + Row * Job.ToPitch + Offset),
+            *reinterpret_cast<const T *>(Job.From + Row * Job.FromPitch + Offset));
   }
 }
 

@@ -9,13 +9,13 @@
 using T = NUMBER;
 using P = Pair<T>;
 
-// Neighbours add to the two halves of one word, and all threads to x[0].
+// Neighbours add to the two halves of one word, and all threads to x[0]. The last word is cut.
 __device__ void stencil(const T *x, T *y) {
-  __shared__ T tile[40];
+  __shared__ T tile[39];
   const int i = threadIdx.x;
   tile[i] = __ldg(x + i);
   __syncthreads();
-  y[i] = tile[(i + 1) % 40] * tile[i] + x[0];
+  y[i] = tile[(i + 1) % 39] * tile[i] + x[0];
 }
 
 __device__ void shuffles(const T *x, T *y) {
@@ -95,7 +95,7 @@ int sums_are_complete() {
 
 int main() {
   using exact::on_device;
-  return on_device<T, stencil>(40, 40, 40) | on_device<T, shuffles>(32, 64, 64) |
+  return on_device<T, stencil>(39, 39, 39) | on_device<T, shuffles>(32, 64, 64) |
          on_device<T, atomics>(16, 16, 8) | on_device<T, wide_accesses>(2, 16, 16) |
          on_device<T, copies>(8, 8, 40) | sums_are_complete();
 }
