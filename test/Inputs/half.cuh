@@ -8,6 +8,11 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+// The type that a test is about.
+#ifndef NUMBER
+#define NUMBER __half
+#endif
+
 template <class T>
 using Pair = std::conditional_t<std::is_same_v<T, __half>, __half2, __nv_bfloat162>;
 

@@ -1,5 +1,5 @@
 // The functions of cuda_fp16.h and cuda_bf16.h have the derivatives of what they stand for.
-// RUN: %check %s -O1 -DNUMBER=__half -DCHECK_TOLERANCE=3e-3
+// RUN: %check %s -O1 -DCHECK_TOLERANCE=3e-3
 // RUN: %check %s -O1 -DNUMBER=__nv_bfloat16 -DCHECK_TOLERANCE=2e-2
 #include "half.cuh"
 

@@ -1,5 +1,5 @@
 // Host code converts and copies 16-bit numbers, and passes them to kernels and requests by value.
-// RUN: %check %s -O0 -DNUMBER=__half
+// RUN: %check %s -O0
 // RUN: %check %s -O2 -DNUMBER=__nv_bfloat16
 #include "half.cuh"
 #include "launch.cuh"

@@ -1,8 +1,9 @@
 // Threads share 16-bit numbers through memory, shuffles and atomics.
-// RUN: %check %s -O2 -DNUMBER=__half
+// RUN: %check %s -O2
 // RUN: %check %s -O0 -DNUMBER=__nv_bfloat16
 // The headers do some of this in software on older GPUs.
-// RUN: %ptx --no-offload-arch=sm_90 --offload-arch=sm_80 -O1 -DNUMBER=__nv_bfloat16 %s | FileCheck %s
+// RUN: %ptx --no-offload-arch=sm_90 --offload-arch=sm_80 -O1 -DNUMBER=__nv_bfloat16 %s | \
+// RUN:   FileCheck %s
 // CHECK: .target sm_80
 #include "half.cuh"
 
