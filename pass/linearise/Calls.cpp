@@ -93,7 +93,7 @@ void Lineariser::release(CallBase &Call, const LibraryCall &Known) {
 }
 
 void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
-  if (Known.blocksHost())
+  if (Known.blocksHost(Call))
     step(&Call, Step::Order);
   switch (Known.Does) {
   case Role::Inactive:

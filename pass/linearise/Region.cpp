@@ -38,7 +38,7 @@ CallInst *Region::call(IRBuilderBase &B, const Twine &Name, Value *Tape) const {
   Value *Pitch = Get(DestPitch, Args[3]);
   Args.append({Get(Rows, B.getInt64(1)), Pitch, Get(SourcePitch, Pitch),
                Get(Direction, B.getInt64(Known.Towards)), streamOf(B, Call),
-               Get(Asynchronous, B.getInt64(!Known.blocksHost())),
+               Get(Asynchronous, B.getInt64(!Known.blocksHost(Call))),
                Tape ? Tape : Get(OnTape, Constant::getNullValue(B.getPtrTy()))});
   return callRuntime(B, "cuda_" + Name, Args);
 }

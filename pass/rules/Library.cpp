@@ -81,9 +81,12 @@ Value *LibraryCall::get(CallBase &Call, Param P) const {
   return U ? U->get() : nullptr;
 }
 
-bool LibraryCall::blocksHost() const {
+bool LibraryCall::blocksHost(const CallBase &Call) const {
+  // A fill, and a copy within the device, are only put on the default stream.
+  const auto *Kind = dyn_cast_or_null<ConstantInt>(get(const_cast<CallBase &>(Call), Direction));
   return Memory != Space::Plain && !Params.contains(Stream) &&
-         is_contained({Role::HostWait, Role::Free, Role::Copy, Role::Fill, Role::Guard}, Does);
+         !(Kind && Kind->equalsInt(runtime::DeviceToDevice)) &&
+         is_contained({Role::HostWait, Role::Free, Role::Copy, Role::Guard}, Does);
 }
 
 namespace {

@@ -71,8 +71,8 @@ struct LibraryCall {
 
   /// Whether it leaves alone some of the bytes in its rows.
   bool isMasked() const { return Params.contains(FloatsOf) || Params.contains(PointersOf); }
-  /// Whether the host may have waited for the device when the function returns.
-  bool blocksHost() const;
+  /// Whether the host may have waited for the device when \p Call returns.
+  bool blocksHost(const CallBase &Call) const;
   bool ordersThreads() const { return Does == Role::Barrier || Does == Role::Fence; }
 };
 

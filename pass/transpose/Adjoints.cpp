@@ -6,7 +6,7 @@ namespace adpass {
 
 bool hasTranspose(const Instruction &I, const Step &S) {
   if (S.Kind == Step::Release)
-    return findLibraryCall(I)->blocksHost();
+    return findLibraryCall(I)->blocksHost(cast<CallBase>(I));
   return !is_contained({Step::Local, Step::Tape, Step::Check}, S.Kind);
 }
 
@@ -130,7 +130,7 @@ void Adjoints::transposeWait(CallBase &Call) {
   const LibraryCall &Known = *findLibraryCall(Call);
   if (Known.Does == Role::Barrier)
     Threads.transpose(B, Call);
-  else if (Known.blocksHost())
+  else if (Known.blocksHost(Call))
     callRuntime(B, "cuda_settle", Out.ReverseTape);
   else
     callRuntime(B, Known.Does == Role::Record ? "cuda_record_adjoint" : "cuda_wait_adjoint",

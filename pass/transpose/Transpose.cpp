@@ -204,7 +204,7 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
       I.replaceAllUsesWith(Out.ForwardTape);
     break;
   case Step::Release:
-    if (findLibraryCall(I)->blocksHost() && !deferredTo(I))
+    if (findLibraryCall(I)->blocksHost(cast<CallBase>(I)) && !deferredTo(I))
       callRuntime(B, "cuda_wait_as_free", cast<CallBase>(I).getArgOperand(0));
     createDefer(B, Out.ForwardTape, cast<CallBase>(I));
     break;
