@@ -44,10 +44,11 @@ add_runtime(HostRuntime FLAGS -fPIC
                     "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
 # Bodies are differentiated, so they stay as the front end left them, like the user's code.
 add_runtime(HostBodies FLAGS -fPIC -Xclang -disable-llvm-passes SOURCES host/bodies/CudaBlocks.cpp)
+add_runtime(DeviceBodies FLAGS ${nvptx} SOURCES device/bodies/Barriers.cpp)
 add_runtime(DeviceRuntime FLAGS ${nvptx}
             SOURCES ${common} device/Accumulate.cpp device/Block.cpp device/Exchange.cpp
                     device/Platform.cpp)
 
-add_library(ADPassRuntime OBJECT HostBodies.cpp HostRuntime.cpp DeviceRuntime.cpp)
+add_library(ADPassRuntime OBJECT HostBodies.cpp HostRuntime.cpp DeviceBodies.cpp DeviceRuntime.cpp)
 set_target_properties(ADPassRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                CXX_VISIBILITY_PRESET hidden)

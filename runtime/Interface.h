@@ -17,6 +17,9 @@ constexpr size_t BlockSumBytes = 32 * 16;
 /// How a warp shuffle finds the lane that it reads.
 enum class Shuffle : uint32_t { Index, Up, Down, Butterfly };
 
+/// What the lanes of a warp do together. The reverse sweep has nothing for one that is OneWay.
+enum class Meeting : uint32_t { None, OneWay, OfWarp, OfBlock };
+
 enum class Scalar : uint64_t { Pointer, Float, Double, LongDouble, Half, BFloat };
 
 /// Adjacent scalars of one kind.

@@ -134,7 +134,7 @@ Object &PointsTo::Solver::createOutside(Object &Beyond, Value *Origin) {
 /// All the arrays that a program declares for dynamic shared memory are one.
 static Value &representative(Value &Site) {
   auto IsDynamic = [](const GlobalVariable &G) {
-    return isBlockShared(G) && G.isDeclaration() && !isShadowVariable(G);
+    return isDynamicShared(G) && !isShadowVariable(G);
   };
   auto *G = dyn_cast<GlobalVariable>(&Site);
   return G && IsDynamic(*G) ? *find_if(G->getParent()->globals(), IsDynamic) : Site;

@@ -193,8 +193,8 @@ void Types::gather(const Program &P) {
     } else if (auto *Local = dyn_cast_or_null<AllocaInst>(Obj.Origin)) {
       DeclareWhole(Start, Local->getAllocatedType(), Local->isArrayAllocation());
     } else if (auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin)) {
-      // Dynamic shared memory is often divided among several types.
-      if (G->getValueType()->isSized())
+      // Dynamic shared memory is carved up with no regard for the type that it is declared with.
+      if (G->getValueType()->isSized() && !isDynamicShared(*G))
         G->isDeclaration() ? Declare(Start, G->getValueType(), false)
                            : DeclareWhole(Start, G->getValueType(), false);
     } else if (Obj.Kind == Object::Heap && isRuntimeCall(*Obj.Origin, "variable_open")) {
@@ -277,9 +277,19 @@ static bool isTyped(const Side &S) {
          (registerType(*S.V)->isFPOrFPVectorTy() || registerType(*S.V)->isPointerTy());
 }
 
+/// Whether \p I is atomic arithmetic that means nothing on the bits of a float.
+static bool countsAtomically(const Instruction &I) {
+  const auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
+  return Atomic && is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::UIncWrap,
+                                 AtomicRMWInst::UDecWrap},
+                                Atomic->getOperation());
+}
+
 Layout Types::resolve(const Transfer &T, bool Confine) const {
   if (T.FloatsOf || T.PointersOf)
     return Layout::parse(T.FloatsOf ? *T.FloatsOf : *T.PointersOf, T.FloatsOf);
+  if (countsAtomically(*T.At))
+    return {};
   SmallVector<SmallVector<Fact>, 2> Views;
   for (const Side *S : {&T.To, &T.From})
     if (!S->InMemory || !(isTyped(T.To) || isTyped(T.From)))

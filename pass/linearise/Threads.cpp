@@ -18,7 +18,7 @@ void Lineariser::checkAtomic(Instruction &Atomic) {
   const Layout &L = Active.Contents.of(T);
   const bool OnFloats = L.hasFloats() || L.Cuts || L.Conflict;
   if ((OnFloats && Active.reaches(*T.To.V, Activity::Active)) || !Active.slotsOf(Atomic).empty() ||
-      Active.is(*T.From.V, Activity::Shadowed) || Active.is(*T.From.V, Activity::Scrambled))
+      Active.is(*T.From.V, Activity::Shadowed) || Active.is(*T.From.V, Activity::Active) || Active.is(*T.From.V, Activity::Scrambled))
     Diags.error(Atomic, "of the atomic operations on active data, only additions, exchanges, and "
                         "compare-and-swap loops that add or take a minimum or maximum can be "
                         "differentiated");

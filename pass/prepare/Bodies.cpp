@@ -9,20 +9,22 @@
 
 namespace adpass {
 
-// Defined by the build, from runtime/host/bodies.
-extern const unsigned char HostBodies[];
-extern const size_t HostBodiesSize;
+// Defined by the build, from the runtime's folders of bodies.
+extern const unsigned char HostBodies[], DeviceBodies[];
+extern const size_t HostBodiesSize, DeviceBodiesSize;
 
 static constexpr StringLiteral Prefix = "__adpass_body_";
 
-static MemoryBufferRef bitcode() {
-  return {toStringRef(ArrayRef(HostBodies, HostBodiesSize)), "adpass-bodies"};
+static MemoryBufferRef bitcode(bool Device) {
+  return {toStringRef(Device ? ArrayRef(DeviceBodies, DeviceBodiesSize)
+                             : ArrayRef(HostBodies, HostBodiesSize)),
+          "adpass-bodies"};
 }
 
 static bool hasBody(StringRef Name) {
   static const StringSet<> Names = [] {
     LLVMContext Ctx;
-    const std::unique_ptr<Module> Bodies = cantFail(getLazyBitcodeModule(bitcode(), Ctx));
+    const std::unique_ptr<Module> Bodies = cantFail(getLazyBitcodeModule(bitcode(false), Ctx));
     StringSet<> Found;
     for (const Function &F : *Bodies)
       if (StringRef Each = F.getName(); Each.consume_front(Prefix))
@@ -32,23 +34,27 @@ static bool hasBody(StringRef Name) {
   return Names.contains(Name);
 }
 
-/// The body for \p Declared, with the target of \p Caller so that it can be inlined there.
-static Function *bodyOf(Function &Declared, const Function &Caller) {
-  Module &M = *Declared.getParent();
-  const std::string Name = (Prefix + Declared.getName()).str();
-  if (Function *Linked = M.getFunction(Name))
-    return Linked;
+void linkBodies(Function &Caller) {
+  Module &M = *Caller.getParent();
   SmallPtrSet<const Function *, 32> Old;
   for (const Function &F : M)
     if (!F.isDeclaration())
       Old.insert(&F);
-  M.getOrInsertFunction(Name, Declared.getFunctionType());
-  if (Error E = linkBitcode(M, bitcode()))
+  if (Error E = linkBitcode(M, bitcode(isDevice(M))))
     M.getContext().emitError("ADPass: the body of a library function: " + toString(std::move(E)));
   for (Function &Added : M)
     for (const StringRef Target : {"target-cpu", "target-features", "tune-cpu"})
       if (!Added.isDeclaration() && !Old.contains(&Added) && Caller.hasFnAttribute(Target))
         Added.addFnAttr(Caller.getFnAttribute(Target));
+}
+
+static Function *bodyOf(Function &Declared, Function &Caller) {
+  Module &M = *Declared.getParent();
+  const std::string Name = (Prefix + Declared.getName()).str();
+  if (!M.getFunction(Name)) {
+    M.getOrInsertFunction(Name, Declared.getFunctionType());
+    linkBodies(Caller);
+  }
   return M.getFunction(Name);
 }
 

@@ -160,7 +160,7 @@ bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, 
 /// Whether a later stage must see \p I together with the start and the end of the request.
 static bool belongsInRoot(Instruction &I) {
   const LibraryCall *Known = findLibraryCall(I);
-  return (Known && Known->Does == Role::Barrier) || usesDeviceVariables(I);
+  return (Known && Known->Does == Role::Barrier) || laneMaskOf(I) || usesDeviceVariables(I);
 }
 
 /// One round of inlining. Returns whether it exposed calls to functions that have no clone yet.

@@ -2,6 +2,7 @@
 
 #include "rules/CudaLibrary.h"
 #include "rules/Math.h"
+#include "support/Operations.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/InlineAsm.h"
@@ -48,7 +49,7 @@ static const LibraryCall Table[] = {
     {"adpass.op.shuffle:* adpass.op.unshuffle:*", Role::Shuffle},
     {"llvm.nvvm.barrier.cta.sync.* llvm.nvvm.barrier.cta.red.* llvm.nvvm.bar.warp.sync",
      Role::Barrier},
-    {"llvm.nvvm.barrier.* llvm.nvvm.membar.* llvm.nvvm.fence.* __adpass_barrier_*", Role::Fence},
+    {"llvm.nvvm.barrier.* llvm.nvvm.membar.* llvm.nvvm.fence.*", Role::Fence},
     {"llvm.nvvm.isspacep.*", Role::Inactive},
 
     // What a derivative itself calls.
@@ -145,6 +146,20 @@ bool usesStreams(const Module &M) {
                      (Entry->Params.contains(Stream) && Entry->Params.contains(Bytes) &&
                       !Entry->Params.contains(OnTape)));
   });
+}
+
+Use *laneMaskOf(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  StringRef Name = Call ? Call->getCalledOperand()->getName() : "";
+  if (isOperation(I, "shuffle") || isOperation(I, "unshuffle"))
+    return &Call->getArgOperandUse(1);
+  if (!Name.consume_front("llvm.nvvm.") || !Name.contains(".sync"))
+    return nullptr;
+  if (Name.starts_with("redux."))
+    return &Call->getArgOperandUse(1);
+  return is_contained({"shfl", "vote", "match", "bar"}, Name.split('.').first)
+             ? &Call->getArgOperandUse(0)
+             : nullptr;
 }
 
 CallKind classify(const CallBase &Call) {

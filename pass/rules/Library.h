@@ -82,6 +82,9 @@ const LibraryCall *findLibraryCall(const Instruction &I);
 /// Whether \p M launches kernels under a request, or copies or fills memory on CUDA streams.
 bool usesStreams(const Module &M);
 
+/// The operand that names the lanes of a warp which make \p I together, or null.
+Use *laneMaskOf(Instruction &I);
+
 enum class CallKind {
   Math,    ///< Has a MathRule.
   Library, ///< Has a LibraryCall.

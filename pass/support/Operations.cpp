@@ -165,7 +165,7 @@ GlobalVariable *createShadowVariable(GlobalVariable &G) {
       isBlockShared(G) ? UndefValue::get(Ty) : Constant::getNullValue(Ty), "adpass_shadow", nullptr,
       GlobalValue::NotThreadLocal, G.getAddressSpace());
   // The shadow of dynamic shared memory has no size either.
-  if (isBlockShared(G) && G.isDeclaration()) {
+  if (isDynamicShared(G)) {
     Shadow->setInitializer(nullptr);
     Shadow->setLinkage(GlobalValue::ExternalLinkage);
   }

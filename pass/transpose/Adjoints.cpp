@@ -96,8 +96,11 @@ void Adjoints::transposeValue(Instruction &I, const Step &S, Value *Adjoint) {
                                 I.getOperand(1));
     return;
   }
-  case Step::Shuffle:
-    return add(First, createShuffleLike(B, I, Adjoint, true));
+  case Step::Shuffle: {
+    Instruction *Back = createShuffleLike(B, I, Adjoint, true);
+    Threads.pair(I, *Back);
+    return add(First, Back);
+  }
   case Step::Load:
     access(I, S, Adjoint);
     return;

@@ -1,8 +1,10 @@
 #include "transpose/Barriers.h"
 
+#include "prepare/Bodies.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -10,75 +12,141 @@
 namespace adpass {
 
 using namespace PatternMatch;
+using runtime::Meeting;
 
-Barriers::Barriers(const LinearFunction &L) {
-  for (const auto &[I, S] : L.orderedSteps()) {
-    if (S.Kind != Step::Order || findLibraryCall(*I)->Does != Role::Barrier)
-      continue;
-    if (match(I, m_Intrinsic<Intrinsic::nvvm_bar_warp_sync>(m_AllOnes())))
-      OfWarp.push_back(cast<CallBase>(I));
-    else if (calleeOf(cast<CallBase>(*I))->getName().ends_with(".all"))
-      OfBlock.push_back(cast<CallBase>(I));
+static bool mayNeedWholeWarp(Instruction &I) {
+  const Use *Mask = laneMaskOf(I);
+  return Mask && (!isa<Constant>(*Mask) || match(Mask->get(), m_AllOnes()));
+}
+
+static bool isWarpBarrier(const CallBase *Call) {
+  return Call->getIntrinsicID() == Intrinsic::nvvm_bar_warp_sync;
+}
+
+Barriers::Barriers(const LinearFunction &L, bool IsRoot) {
+  for (Instruction &I : instructions(L.F)) {
+    const auto Found = L.Steps.find(&I);
+    const bool Orders = Found != L.Steps.end() && Found->second.Kind == Step::Order;
+    if (mayNeedWholeWarp(I) && (Orders || Found == L.Steps.end()))
+      OfWarp.push_back(cast<CallBase>(&I));
+    else if (Orders && calleeOf(cast<CallBase>(I))->getName().ends_with(".all"))
+      OfBlock.push_back(cast<CallBase>(&I));
   }
-  // The turn is found by a vote at a barrier, so the program's own votes rule it out.
-  if (OfBlock.empty() || any_of(OfBlock, [](const CallBase *Barrier) {
-        return !Barrier->getType()->isVoidTy() || !match(Barrier->getArgOperand(0), m_Zero());
-      }))
+  Counts = any_of(OfBlock, [](const CallBase *Barrier) { return !Barrier->getType()->isVoidTy(); });
+  const bool Undone = !OfBlock.empty() || L.has(Step::Shuffle) || any_of(OfWarp, isWarpBarrier);
+  const auto All = to_vector(concat<CallBase *>(OfBlock, OfWarp));
+  if (!IsRoot || !Undone)
     return;
   const DominatorTree DT(*L.F);
   const PostDominatorTree PDT(*L.F);
   const LoopInfo LI(DT);
-  MayLeaveEarly = any_of(OfBlock, [&](const CallBase *Barrier) {
-    const BasicBlock *First = OfBlock[0]->getParent(), *BB = Barrier->getParent();
-    return LI.getLoopFor(BB) || !DT.dominates(First, BB) || !PDT.dominates(BB, First);
+  MayLeaveEarly = any_of(All, [&](const CallBase *Call) {
+    const BasicBlock *One = All[0]->getParent(), *Other = Call->getParent();
+    if (!DT.dominates(One, Other))
+      std::swap(One, Other);
+    return LI.getLoopFor(Call->getParent()) || !DT.dominates(One, Other) ||
+           !PDT.dominates(Other, One);
   });
 }
 
-static void vote(IRBuilderBase &B, bool GoesOn) {
-  callRuntime(B, "barrier_vote", B.getInt32(GoesOn), B.getInt32Ty())->setConvergent();
+static Value *callBody(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args, Type *Result) {
+  CallInst *Call = callRuntime(B, "body_" + Name, Args, Result);
+  Call->setConvergent();
+  return Call;
+}
+
+static Value *announce(IRBuilderBase &B, Value *Mask, Meeting Next) {
+  return callBody(B, "announce", {Mask, B.getInt32(to_underlying(Next))}, B.getInt32Ty());
+}
+
+/// Leaves the lanes that have returned out of \p I.
+static void announce(Instruction &I, Meeting Next) {
+  IRBuilder<> B(&I);
+  laneMaskOf(I)->set(announce(B, *laneMaskOf(I), Next));
+}
+
+static Value *round(IRBuilderBase &B, Value *Vote) {
+  return callBody(B, "meet", B.CreateZExt(Vote, B.getInt32Ty()), B.getInt32Ty());
 }
 
 void Barriers::transpose(IRBuilderBase &B, CallBase &Barrier) const {
-  if (is_contained(OfBlock, &Barrier) && MayLeaveEarly)
-    vote(B, false);
-  else if (is_contained(OfBlock, &Barrier) && !Barrier.getType()->isVoidTy())
+  if (!is_contained(OfBlock, &Barrier)) {
+    Instruction *Same = B.Insert(Barrier.clone());
+    if (MayLeaveEarly && mayNeedWholeWarp(*Same))
+      announce(*Same, Meeting::OfWarp);
+  } else if (!MayLeaveEarly) {
     B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, Barrier.getArgOperand(0));
-  else
-    B.Insert(Barrier.clone());
+  } else {
+    if (!OfWarp.empty())
+      announce(B, B.getInt32(-1), Meeting::OfBlock);
+    round(B, B.getFalse());
+  }
+}
+
+void Barriers::pair(Instruction &Step, Instruction &Reverse) const {
+  if (!MayLeaveEarly || !mayNeedWholeWarp(Step))
+    return;
+  announce(Step, Meeting::OfWarp);
+  announce(Reverse, Meeting::OfWarp);
+}
+
+/// Replaces the forward \p Barrier with rounds that those who have returned can join.
+void Barriers::meet(IRBuilderBase &B, CallBase &Barrier) const {
+  B.SetInsertPoint(&Barrier);
+  if (!OfWarp.empty())
+    announce(B, B.getInt32(-1), Meeting::OfBlock);
+  Value *Going = round(B, B.getTrue());
+  const bool Votes = !Barrier.getType()->isVoidTy();
+  Value *Count = Counts ? round(B, Votes ? Barrier.getArgOperand(1) : B.getFalse()) : nullptr;
+  if (Votes)
+    Barrier.replaceAllUsesWith(Barrier.getType() == B.getInt32Ty() ? Count
+                               : calleeOf(Barrier)->getName().contains(".and.")
+                                   ? B.CreateICmpEQ(Count, Going)
+                                   : B.CreateIsNotNull(Count));
+  Barrier.eraseFromParent();
 }
 
 void Barriers::finish(Instruction &Turn, Sweeps &Out) const {
   IRBuilder<> B(&Turn);
-  auto Track = [&](ArrayRef<CallBase *> Kind) {
+  // A variable that says whether the thread has been to a meeting of all, among some calls.
+  auto Track = [&](auto Calls) {
     AllocaInst *Passed = createLocal(B, B.getInt1Ty(), "passed");
     new StoreInst(B.getFalse(), Passed, after(*Passed));
-    for (CallBase *Barrier : Kind)
-      new StoreInst(B.getTrue(), Passed, Barrier->getIterator());
+    for (CallBase *Call : Calls) {
+      IRBuilder<> At(Call);
+      Value *Whole = laneMaskOf(*Call) ? At.CreateICmpEQ(*laneMaskOf(*Call), At.getInt32(-1))
+                                       : At.getTrue();
+      At.CreateStore(At.CreateOr(At.CreateLoad(At.getInt1Ty(), Passed), Whole), Passed);
+    }
     return Passed;
   };
+  auto Read = [&](Value *Passed) { return B.CreateLoad(B.getInt1Ty(), Passed); };
   auto EndWith = [&](Value *Passed, Intrinsic::ID Barrier, int Operand) {
     Instruction *Return = returnOf(*Out.Reverse);
     B.SetInsertPoint(Return);
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateLoad(B.getInt1Ty(), Passed), Return, false));
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(Read(Passed), Return, false));
     B.CreateIntrinsic(Barrier, B.getInt32(Operand));
     Out.ReverseBlocks.append({B.GetInsertBlock(), Return->getParent()});
   };
-  if (!OfWarp.empty())
-    EndWith(Track(OfWarp), Intrinsic::nvvm_bar_warp_sync, -1);
-  if (OfBlock.empty())
-    return;
-  Value *Passed = Track(OfBlock);
-  EndWith(Passed, Intrinsic::nvvm_barrier_cta_sync_all, 0);
+  if (any_of(OfWarp, isWarpBarrier))
+    EndWith(Track(make_filter_range(OfWarp, isWarpBarrier)), Intrinsic::nvvm_bar_warp_sync, -1);
+  if (!OfBlock.empty())
+    EndWith(Track(OfBlock), Intrinsic::nvvm_barrier_cta_sync_all, 0);
   if (!MayLeaveEarly)
     return;
+
   B.SetInsertPoint(&Turn);
-  Value *Waits = B.CreateZExt(B.CreateLoad(B.getInt1Ty(), Passed), B.getInt32Ty());
-  callRuntime(B, "barrier_turn", Waits)->setConvergent();
-  for (CallBase *Barrier : OfBlock) {
-    B.SetInsertPoint(Barrier);
-    vote(B, true);
-    Barrier->eraseFromParent();
-  }
+  Value *InBlock = Read(Track(OfBlock));
+  Value *InWarp = OfWarp.empty() ? B.getFalse() : B.CreateOr(InBlock, Read(Track(OfWarp)));
+  callBody(B, "turn",
+           {B.CreateZExt(InBlock, B.getInt32Ty()), B.CreateZExt(InWarp, B.getInt32Ty()),
+            B.getInt32(Counts)},
+           nullptr);
+  for (CallBase *Call : OfWarp)
+    announce(*Call, isWarpBarrier(Call) ? Meeting::OfWarp : Meeting::OneWay);
+  for (CallBase *Barrier : OfBlock)
+    meet(B, *Barrier);
+  linkBodies(*Out.Forward);
 }
 
 } // namespace adpass

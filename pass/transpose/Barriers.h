@@ -1,8 +1,11 @@
 // The transpose of a barrier is a barrier. Two things more are needed around the reverse sweep.
 //
-// A thread that returns early would have left the kernel, and stopped counting. Now it stays, and
-// its reverse barriers must not pair with the forward ones of the others. So where that may happen,
-// it waits at the turn, through the barriers that it has missed and then through their transposes.
+// A thread that returns early would have left the kernel, so that barriers and shuffles no longer
+// waited for it. Now it stays, and its reverse ones must not pair with the others' forward ones. So
+// where that may happen, it attends the meetings that it misses, and then their transposes:
+//
+//   a barrier       counts the threads that are still going; the others leave when that is zero
+//   a whole warp's  shuffle, vote or barrier is announced by a ballot, and made by those who vote
 //
 // The reverse sweep ends with the transpose of what came before the first barrier. Code after the
 // request may rely on that barrier to be clear of it, so the request ends with one more.
@@ -14,16 +17,20 @@ namespace adpass {
 
 class Barriers {
 public:
-  explicit Barriers(const LinearFunction &L);
+  Barriers(const LinearFunction &L, bool IsRoot);
 
   /// Emits the transpose of \p Barrier.
   void transpose(IRBuilderBase &B, CallBase &Barrier) const;
+  /// Completes \p Reverse, which undoes the shuffle \p Step.
+  void pair(Instruction &Step, Instruction &Reverse) const;
   /// Completes both sweeps of the root, given the branch from one to the other.
   void finish(Instruction &Turn, Sweeps &Out) const;
 
 private:
-  SmallVector<CallBase *> OfBlock, OfWarp; ///< Those that every thread, or every lane, must pass.
-  bool MayLeaveEarly = false;
+  void meet(IRBuilderBase &B, CallBase &Barrier) const;
+
+  SmallVector<CallBase *> OfBlock, OfWarp; ///< Those that every thread, or every lane, may need.
+  bool MayLeaveEarly = false, Counts = false;
 };
 
 } // namespace adpass

@@ -220,7 +220,7 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
 void Transposer::run() {
   const auto Steps = L.orderedSteps();
   ReturnInst *Return = returnOf(*L.F);
-  const Barriers Threads(L);
+  const Barriers Threads(L, Out.isRoot());
   BranchInst *Turn = nullptr;
   BasicBlock *First = mirror(L, Out, Calls, Threads, [&](IRBuilderBase &End, Adjoints &Adj) {
     Out.isRoot() ? finishRoot(End) : returnAdjoints(End, Adj);

@@ -54,22 +54,3 @@ ADPASS_INLINE void __adpass_block_give_back(char **Shared, unsigned Last) {
   if (Last && lane() == static_cast<unsigned>(__builtin_ctz(Last)))
     __builtin_free(*Shared);
 }
-
-/// Unlike __syncthreads_or, this lets the lanes of a warp come from different places.
-bool anyAtBarrier(unsigned Barrier, bool Vote) asm("llvm.nvvm.barrier.cta.red.or.all");
-
-/// A barrier that threads in different sweeps meet at. There is one copy of the instruction, since
-/// compute-sanitizer takes threads that wait at different ones for an error.
-ADPASS_API __attribute__((noinline)) int __adpass_barrier_vote(int GoesOn) {
-  return anyAtBarrier(0, GoesOn);
-}
-
-/// Threads that are still in the forward sweep vote for going on at each barrier. The calling one
-/// waits until none does, and then until they have undone the barriers that it sat out.
-ADPASS_INLINE void __adpass_barrier_turn(int HasPassedOne) {
-  unsigned Missed = 0;
-  while (HasPassedOne && __adpass_barrier_vote(false))
-    ++Missed;
-  while (Missed--)
-    __adpass_barrier_vote(false);
-}

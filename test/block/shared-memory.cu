@@ -48,6 +48,28 @@ __device__ void whole_warps_leave(const double *x, double *y, int) {
   y[t] = cells[t];
 }
 
+// Lanes leave between shuffles, votes and barriers that count.
+__device__ void single_lanes_leave(const double *x, double *y, int n) {
+  extern __shared__ double cells[];
+  const int t = threadIdx.x;
+  int *arrived = reinterpret_cast<int *>(cells + blockDim.x);
+  double v = cells[t] = x[t];
+  if (t == 0)
+    *arrived = 0;
+  for (int round = 0; round < n; ++round) {
+    v = sin(v) + x[t] * __shfl_sync(~0u, v, 0);
+    if (t % 32 && t % 5 == round)
+      break;
+    v *= __syncthreads_count(t % 2) / 16.0 + __popc(__ballot_sync(~0u, t % 3)) / 32.0;
+    atomicAdd(arrived, 1);
+    if (t >= 32 && round == 1)
+      break;
+    if (__syncthreads_and(t < 32))
+      v += cells[t + 1] * *arrived / 64;
+  }
+  y[t] = v;
+}
+
 __device__ double scratch[64];
 
 __device__ void votes_and_variables(const double *x, double *y, int) {
@@ -61,5 +83,6 @@ int main() {
   return CHECK_BODY(tiled_product, 1, dim3(4, 4), 12, 96, 16) ||
          CHECK_BODY(dynamic_scan, 2, 20, 0, 40, 40, 20 * sizeof(double)) ||
          CHECK_BODY(whole_warps_leave, 1, 96, 0, 96, 32) ||
+         CHECK_BODY(single_lanes_leave, 1, 40, 3, 40, 40, 41 * sizeof(double)) ||
          CHECK_BODY(votes_and_variables, 1, 40, 0, 40, 40);
 }

@@ -16,6 +16,11 @@
 #include "detail/misuse.hpp"
 #include "detail/sparse.hpp"
 
+// Marks a kernel that host code under a request may launch on active data.
+#ifndef AD_DIFFERENTIABLE
+#define AD_DIFFERENTIABLE __attribute__((annotate("ad_differentiable")))
+#endif
+
 // Defines an operation, which checks its arguments and chooses the form. The plugin follows a
 // function's address only while it is passed by value, so a pointer has an overload of its own;
 // anything else is taken by reference, and never copied.

@@ -1,0 +1,60 @@
+// How threads that return early keep in step with the others. pass/transpose/Barriers.h has the
+// scheme. These are bodies, since a derivative that contains them may be differentiated again.
+
+#include "device/Threads.h"
+
+using namespace adpass::runtime;
+
+/// Unlike __syncthreads_count, this lets the lanes of a warp come from different places.
+unsigned countAtBarrier(unsigned Barrier, bool Vote) asm("llvm.nvvm.barrier.cta.red.popc.all");
+
+/// One round at the block's barrier. There is one copy of the instruction, since compute-sanitizer
+/// takes threads that wait at different ones for an error.
+ADPASS_API __attribute__((noinline)) unsigned __adpass_body_meet(int Vote) {
+  return countAtBarrier(0, Vote);
+}
+
+ALWAYS_INLINE static unsigned ballot(bool Vote) { return __nvvm_vote_ballot_sync(WholeWarp, Vote); }
+
+/// Tells the lanes that have returned what the others do next. Returns the others' mask.
+ADPASS_INLINE unsigned __adpass_body_announce(unsigned Mask, Meeting Next) {
+  if (Mask != WholeWarp)
+    return Mask;
+  const unsigned Live = ballot(true);
+  if (Live != WholeWarp) {
+    ballot(Next != Meeting::OneWay);
+    ballot(Next == Meeting::OfBlock);
+  }
+  return Live;
+}
+
+ALWAYS_INLINE static Meeting listen() {
+  if (!ballot(false))
+    return Meeting::None;
+  const bool Undone = ballot(false), OfBlock = ballot(false);
+  return OfBlock ? Meeting::OfBlock : Undone ? Meeting::OfWarp : Meeting::OneWay;
+}
+
+/// Sits out the rest of the forward sweep, first with the warp and then with the block, and then
+/// the part of the reverse sweep that undoes it. If \p Counts, a forward barrier takes two rounds.
+ADPASS_INLINE void __adpass_body_turn(int InBlock, int InWarp, int Counts) {
+  unsigned WithWarp = 0, WithBlock = 0;
+  for (Meeting Next; InWarp && (Next = listen()) != Meeting::None;) {
+    WithWarp += Next != Meeting::OneWay;
+    if (Next != Meeting::OfBlock)
+      continue;
+    InBlock = true;
+    __adpass_body_meet(false);
+    if (Counts)
+      __adpass_body_meet(false);
+  }
+  for (; InBlock && __adpass_body_meet(false); ++WithBlock)
+    if (Counts)
+      __adpass_body_meet(false);
+
+  for (; WithBlock; --WithBlock)
+    __adpass_body_meet(false);
+  for (; WithWarp; --WithWarp)
+    if (listen() == Meeting::OfBlock)
+      __adpass_body_meet(false);
+}
