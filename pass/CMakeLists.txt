@@ -16,7 +16,7 @@ add_library(ADPass MODULE
   requests/Marks.cpp requests/Stubs.cpp requests/Variants.cpp requests/Wrappers.cpp
   prepare/Bodies.cpp prepare/CudaCalls.cpp prepare/Halves.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
-  prepare/AtomicLoops.cpp prepare/Launches.cpp prepare/Shuffles.cpp
+  prepare/AtomicLoops.cpp prepare/Kernel.cpp prepare/Launches.cpp prepare/Shuffles.cpp
   analyse/Activity.cpp analyse/Flow.cpp analyse/Launches.cpp analyse/Layout.cpp
   analyse/Overwrites.cpp
   analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp

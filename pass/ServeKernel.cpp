@@ -8,7 +8,6 @@
 namespace adpass {
 
 using namespace runtime;
-using Footprints = SmallVector<Footprint>;
 
 /// Checks the prepared kernel \p P, and says what it touches.
 static Footprints inspectPrimal(const KernelParameters &Params, const Program &P,
@@ -38,10 +37,22 @@ static bool rewrites(const Footprints &Replay) {
 }
 
 Function *Server::addVariant(const KernelParameters &Params, Variant V, StringRef Name,
-                             Function *Root) {
+                             Function *Root, KernelFindings &Found) {
   Function *Kernel = createVariant(Params, V, variantName(Name, V), Root);
   Derivatives.push_back({{Kernel}});
+  Found.Missing |= uint64_t{!Root} << V;
   return Kernel;
+}
+
+Function *Server::deriveReplay(const KernelParameters &Params, Variant V, KernelFindings &Found,
+                               Diagnostics &Diags) {
+  Program P = prepare(createEntry(Params, V), Diags);
+  checkContests(P, Found.Primal, Diags);
+  if (!derive(P, {Mode::Reverse}, Diags))
+    return nullptr;
+  (V == Reverse ? Found.Reverse : Found.ReverseApart) = inspectReplay(P);
+  checkReplay(P, Diags);
+  return P.Root.F;
 }
 
 void Server::serveKernel(Function &Kernel) {
@@ -51,37 +62,32 @@ void Server::serveKernel(Function &Kernel) {
     return;
   serveAll(Kernel);
   const KernelParameters Params(Kernel);
-  SmallVector<Footprints> Touched(3, Footprints(Params.Pointers.size()));
-  Program P = prepare(createEntry(Params, Forward), Diags);
-  Touched[Forward] = inspectPrimal(Params, P, Diags);
-  if (!derive(P, {Mode::Forward}, Diags))
+  const Footprints Nothing(Params.Pointers.size());
+  Program First = prepare(createEntry(Params, Forward), Diags);
+  KernelFindings Found{inspectPrimal(Params, First, Diags), Nothing, Nothing};
+  if (!derive(First, {Mode::Forward}, Diags))
     return;
-  addVariant(Params, Forward, Name, P.Root.F);
+  addVariant(Params, Forward, Name, First.Root.F, Found);
 
-  uint64_t Missing = 0;
-  std::string Reason;
-  auto Attempt = [&](const KernelParameters &Of, Variant V, bool Wanted) {
-    bool Made = false;
-    if (Wanted) {
-      P = prepare(createEntry(Of, V), Diags);
-      Made = derive(P, {V == ForwardOverReverse ? Mode::Forward : Mode::Reverse}, Diags);
-      Reason = Made || V == ReverseApart ? Reason : Diags.firstError().str();
-    }
-    if (Made && V != ForwardOverReverse) {
-      Touched[V] = inspectReplay(P);
-      checkReplay(P, Diags);
-    }
-    Missing |= uint64_t{!Made} << V;
-    return addVariant(Of, V, Name, Made ? P.Root.F : nullptr);
-  };
-  Diags.startOptional("this kernel has a derivative in forward mode only: ");
-  Function *Reversed = Attempt(Params, Reverse, true);
+  Diags.demoteErrors("this kernel has a derivative in forward mode only: ");
+  Function *Root = deriveReplay(Params, Reverse, Found, Diags);
+  const KernelParameters Reversed(*addVariant(Params, Reverse, Name, Root, Found));
+  Found.Reason = Diags.firstError();
+
+  Diags.silence();
   // Memory that may be read again under another name must be written again, and saved.
-  Diags.startOptional("");
-  Attempt(Params, ReverseApart, rewrites(Touched[Reverse]) && Params.Pointers.size() > 1);
-  Diags.startOptional("");
-  Attempt(KernelParameters(*Reversed), ForwardOverReverse, !(Missing >> Reverse & 1));
-  exportSummary(Params, Touched, Missing, Reason);
+  const bool WorthIt = rewrites(Found.Reverse) && Params.Pointers.size() > 1;
+  addVariant(Params, ReverseApart, Name,
+             WorthIt ? deriveReplay(Params, ReverseApart, Found, Diags) : nullptr, Found);
+
+  Diags.silence();
+  if (Root) {
+    Program Second = prepare(createEntry(Reversed, ForwardOverReverse), Diags);
+    Root = derive(Second, {Mode::Forward}, Diags) ? Second.Root.F : nullptr;
+    Found.Reason = Diags.firstError();
+  }
+  addVariant(Reversed, ForwardOverReverse, Name, Root, Found);
+  exportSummary(Params, Found);
 }
 
 } // namespace adpass

@@ -30,7 +30,10 @@ private:
   bool derive(Program &P, const Directions &Wanted, Diagnostics &Diags);
   bool serve(CallBase &Call);
   Function *addVariant(const KernelParameters &Params, runtime::Variant V, StringRef Name,
-                       Function *Root);
+                       Function *Root, KernelFindings &Found);
+  /// The root of a reverse variant's derivative, or null.
+  Function *deriveReplay(const KernelParameters &Params, runtime::Variant V, KernelFindings &Found,
+                         Diagnostics &Diags);
 
   SmallPtrSet<Value *, 4> Open;
 };

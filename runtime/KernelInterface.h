@@ -79,6 +79,10 @@ constexpr uint64_t SlotBytes = 8;
 /// What the source's types say of a slot. A capital stands for a pointer to const.
 enum Slot : char { NoPointer = '-', ToIntegers = 'i', ToNumbers = 'n', ToAnything = 'p' };
 
+constexpr char constantSlot(Slot S) { return static_cast<char>(S - 'a' + 'A'); }
+constexpr bool isWritableSlot(char Letter) { return Letter >= 'a'; }
+constexpr bool isSlot(char Letter, Slot S) { return Letter == S || Letter == constantSlot(S); }
+
 /// What the analyses have found out about a launch.
 enum LaunchFact : uint64_t {
   HasActiveInput = 1,
@@ -86,7 +90,8 @@ enum LaunchFact : uint64_t {
   ReachesPointers = 4, ///< Its memory may lead to more.
   HostTouches = 8,     ///< That memory, by plain loads and stores.
   HostWritesLater = 16,
-  ConstantReadLater = 32 ///< Memory with no shadow that it may write.
+  ConstantReadLater = 32, ///< Memory with no shadow that it may write.
+  NoShadowsBeyond = 64    ///< Nothing that it reaches through memory has a shadow.
 };
 
 } // namespace adpass::runtime

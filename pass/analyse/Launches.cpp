@@ -2,17 +2,11 @@
 
 #include "rules/Library.h"
 #include "support/Operations.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace adpass {
-
-// A kernel has copies of the objects that it is given by value, so it never writes the host's
-// stack.
-bool Reached::isWritable() const { return isLower(Kind) && At.Obj->Kind != Object::Stack; }
-bool Reached::is(runtime::Slot Other) const { return toLower(Kind) == Other; }
 
 SmallVector<Reached> reachedBy(const Launch &L, const Value *Pack, const PointsTo &Pointers) {
   SmallVector<Reached> Found;
@@ -119,12 +113,24 @@ void checkKernel(const Program &P, ArrayRef<char> Slots, const PointsTo &Pointer
       Diags.error(I, "a marked kernel can't store pointers for later launches; store indices, or "
                      "copy the pointers from the host");
     const char Slot = Slots[Param - 1];
-    if (Direct &&
-        (isUpper(Slot) || (Slot == runtime::ToIntegers && Access & runtime::WritesFloats)))
+    if (Direct && (!runtime::isWritableSlot(Slot) ||
+                   (Slot == runtime::ToIntegers && Access & runtime::WritesFloats)))
       Diags.error(I, "this writes through a parameter whose type tells the host that it doesn't, "
                      "or writes no floating-point numbers; declare the parameter as what it is");
   };
   AccessFinder(P, Pointers, &Contents, Check);
+}
+
+void checkContests(const Program &P, ArrayRef<runtime::Footprint> Footprints, Diagnostics &Diags) {
+  auto Check = [&](Instruction &I, unsigned Param, bool Direct, uint64_t Access) {
+    const runtime::Footprint All = Param ? Footprints[Param - 1] : runtime::Footprint{};
+    if (((Direct ? All.Direct : All.Beyond) & runtime::Contests) && !isExtremum(I) &&
+        (Access & (runtime::Reads | runtime::Writes)))
+      Diags.error(I, "this access goes through a pointer at which the kernel also takes an atomic "
+                     "minimum or maximum, so reverse mode can't tell which thread won; leave the "
+                     "comparing to the atomicCAS loop, and give the result a parameter of its own");
+  };
+  AccessFinder(P, PointsTo(P), nullptr, Check);
 }
 
 void checkReplay(const Program &P, Diagnostics &Diags) {

@@ -15,8 +15,9 @@ struct Reached {
   char Kind;     ///< Its runtime::Slot, or ToAnything if it is reached through other memory.
   bool Direct;
 
-  bool isWritable() const;
-  bool is(runtime::Slot Other) const;
+  /// A kernel has copies of the objects that it is given by value, so it never writes the stack.
+  bool isWritable() const { return runtime::isWritableSlot(Kind) && At.Obj->Kind != Object::Stack; }
+  bool is(runtime::Slot Other) const { return isSlot(Kind, Other); }
 };
 
 /// Follows the pointers in \p Pack, which is one of those of \p L, or null.
@@ -30,6 +31,9 @@ SmallVector<runtime::Footprint> footprintsOf(const Program &P, unsigned NumPoint
 /// Refuses what a marked kernel may not do, since the host code that launches it wouldn't know.
 void checkKernel(const Program &P, ArrayRef<char> Slots, const PointsTo &Pointers,
                  const Types &Contents, Diagnostics &Diags);
+
+/// A replay finds the winner of a minimum or maximum in memory, so it may not look there otherwise.
+void checkContests(const Program &P, ArrayRef<runtime::Footprint> Footprints, Diagnostics &Diags);
 
 /// Reports what may go differently in the reverse kernel \p P than it went in the kernel.
 void checkReplay(const Program &P, Diagnostics &Diags);

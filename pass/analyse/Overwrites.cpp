@@ -248,13 +248,15 @@ void Analysis::findLateStores() {
 /// Tells the runtime what it can't see for itself.
 void Analysis::informLaunch(const Launch &L, unsigned Position) {
   using namespace runtime;
-  uint64_t Facts = Active.is(*L.Call, Activity::Active) ? HasActiveInput : 0;
+  uint64_t Facts = NoShadowsBeyond | (Active.is(*L.Call, Activity::Active) ? HasActiveInput : 0);
   if (Active.reaches(*L.get(Launch::Pack), Activity::Active))
     Facts |= HasActiveValues;
   for (const Reached &R : reachedBy(L, L.get(Launch::Pack), Active.Pointers)) {
     const Access Later{L.Call, nullptr, Position + 1, R.At.Obj};
     if (!R.Direct || L.slots()[R.Slot] == NoPointer)
       Facts |= ReachesPointers;
+    if (!R.Direct && Active.is(*R.At.Obj, Activity::Shadowed))
+      Facts &= ~NoShadowsBeyond;
     if (R.At.Obj->Kind == Object::Stack) {
       Facts |= Active.carriesInto(R) ? HasActiveValues : 0;
       continue;

@@ -126,6 +126,13 @@ void Types::observe(const Place &P, Type *Ty, bool Declared) {
     add(E, {P.At, 1, Ty, Ty->isIntegerTy() ? 0 : rankOf(P.At)});
 }
 
+static bool isUsedAsInteger(const Instruction &I) {
+  return isa<LoadInst>(I) && I.getType()->isIntegerTy() && any_of(I.users(), [](const User *U) {
+           return isa<ICmpInst, GetElementPtrInst, SExtInst, SIToFPInst, UIToFPInst, AddOperator,
+                      SubOperator, MulOperator>(U);
+         });
+}
+
 /// Whether the integer that \p I loads or stores is certainly meant as one.
 static bool accessesInteger(const Instruction &I) {
   if (hasIntegerTag(I))
@@ -134,10 +141,7 @@ static bool accessesInteger(const Instruction &I) {
   if (GEP && GEP->getResultElementType() == getLoadStoreType(&I) &&
       !getLoadStoreType(&I)->isIntegerTy(8))
     return true;
-  return isa<LoadInst>(I) && any_of(I.users(), [](const User *U) {
-           return isa<ICmpInst, GetElementPtrInst, SExtInst, SIToFPInst, UIToFPInst, AddOperator,
-                      SubOperator, MulOperator>(U);
-         });
+  return isUsedAsInteger(I);
 }
 
 /// The members of the struct that \p I copies, where its alias information lists them.
@@ -288,7 +292,13 @@ static bool countsAtomically(const Instruction &I) {
 Layout Types::resolve(const Transfer &T, bool Confine) const {
   if (T.FloatsOf || T.PointersOf)
     return Layout::parse(T.FloatsOf ? *T.FloatsOf : *T.PointersOf, T.FloatsOf);
-  if (countsAtomically(*T.At))
+  // The parts of dynamic shared memory can't be told apart, so there a read speaks for itself.
+  auto IsDynamic = [](const Place &P) {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(P.Obj->Origin);
+    return G && isDynamicShared(*G);
+  };
+  if (countsAtomically(*T.At) ||
+      (isUsedAsInteger(*T.At) && all_of(Pointers.places(T.From), IsDynamic)))
     return {};
   SmallVector<SmallVector<Fact>, 2> Views;
   for (const Side *S : {&T.To, &T.From})

@@ -97,6 +97,7 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     step(&Call, Step::Order);
   switch (Known.Does) {
   case Role::Inactive:
+  case Role::Raised:
     return;
   case Role::Identity:
     return visitInstruction(Call);

@@ -35,9 +35,11 @@ static Value *relabel(Instruction &I, const Step &S, Function &Join) {
   case Step::Select:
     // A choice by an index or an address is the same at every point.
     return isa<ICmpInst>(I.getOperand(0)) ? nullptr : Joined(I.getOperand(1), I.getOperand(2));
-  case Step::Accumulate:
-    return B.CreateStore(Joined(B.CreateLoad(I.getType(), I.getOperand(0)), I.getOperand(1)),
-                         I.getOperand(0));
+  case Step::Accumulate: {
+    Value *Old = B.CreateLoad(I.getType(), I.getOperand(0));
+    B.CreateStore(Joined(Old, I.getOperand(1)), I.getOperand(0));
+    return Old;
+  }
   case Step::Drain: {
     SmallVector<Value *> Args(cast<CallBase>(I).args());
     Args.push_back(&Join);

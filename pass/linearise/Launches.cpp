@@ -5,29 +5,49 @@
 
 namespace adpass {
 
-/// Whether an unmarked kernel could do anything with active numbers.
-static bool touchesActiveData(const Launch &L, const Activity &Active) {
-  const StringRef Arguments = L.slots().take_front(L.numArgumentSlots());
+static void checkUnmarked(const Launch &L, const Activity &Active, Diagnostics &Diags) {
+  bool InArguments = Active.reaches(*L.get(Launch::Pack), Activity::Active), InVariables = false;
+  for (const Reached &R : reachedBy(L, L.get(Launch::Pack), Active.Pointers))
+    (R.Slot < L.numArgumentSlots() ? InArguments : InVariables) |= Active.carriesInto(R);
   // The host can't see which variables a kernel uses, so it goes by the look of its parameters.
-  const bool MovesIntegers = Arguments.find_first_not_of("-iI") == StringRef::npos &&
-                             Arguments.find_first_of("iI") != StringRef::npos;
-  return Active.reaches(*L.get(Launch::Pack), Activity::Active) ||
-         any_of(reachedBy(L, L.get(Launch::Pack), Active.Pointers), [&](const Reached &R) {
-           return Active.carriesInto(R) && !(MovesIntegers && R.Slot >= Arguments.size());
-         });
+  const StringRef Arguments = L.slots().take_front(L.numArgumentSlots());
+  const size_t Integers =
+      count_if(Arguments, [](char S) { return isSlot(S, runtime::ToIntegers); });
+  const bool MovesIntegers =
+      Integers && Integers + Arguments.count(runtime::NoPointer) == Arguments.size();
+  const std::string Advice = "; add AD_DIFFERENTIABLE, or __attribute__((annotate("
+                             "\"ad_differentiable\"))), where it is declared";
+  if (InArguments || (InVariables && !MovesIntegers))
+    Diags.error(*L.Call, "the kernel " + L.name() +
+                             " is launched on active data, but isn't marked" + Advice);
+  else if (InVariables)
+    Diags.report(L.Call,
+                 "the kernel " + L.name() +
+                     " isn't marked, and may use a device variable that is active" + Advice,
+                 DS_Warning);
+}
+
+/// Whether a kernel could move active numbers without seeing that they are numbers.
+static bool copiesAsIntegers(ArrayRef<Reached> All, const Activity &Active) {
+  auto Disguised = make_filter_range(All, [&](const Reached &R) {
+    return R.is(runtime::ToIntegers) && Active.Contents.mayHoldFloats(*R.At.Obj);
+  });
+  return any_of(Disguised, [&](const Reached &R) { return Active.carriesInto(R); }) &&
+         any_of(Disguised, [](const Reached &R) { return R.isWritable(); });
 }
 
 void Lineariser::launch(const Launch &L) {
   CallBase &Call = *L.Call;
-  if (!L.isMarked()) {
-    if (touchesActiveData(L, Active))
-      Diags.error(Call, "the kernel " + L.name() +
-                            " is launched on active data, but isn't marked; add AD_DIFFERENTIABLE, "
-                            "or __attribute__((annotate(\"ad_differentiable\"))), where it is "
-                            "declared");
-    return;
-  }
-  for (const Reached &R : reachedBy(L, L.get(Launch::Pack), Active.Pointers))
+  if (!L.isMarked())
+    return checkUnmarked(L, Active, Diags);
+  const SmallVector<Reached> All = reachedBy(L, L.get(Launch::Pack), Active.Pointers);
+  if (copiesAsIntegers(All, Active))
+    Diags.report(&Call,
+                 "the kernel " + L.name() +
+                     " is given active numbers as integers, and any that it moves lose their "
+                     "derivatives; declare its parameters with a floating type",
+                 DS_Warning);
+  for (const Reached &R : All)
     checkReadOf(Call, *R.At.Obj);
   Value *Pack = L.get(Launch::Pack), *Adjoints = L.get(Launch::Adjoints);
   if (!shadowOf(Pack) && !(Adjoints && shadowOf(Adjoints)))

@@ -122,6 +122,9 @@ void Lineariser::run(const Program &P) {
   SmallVector<Instruction *> Primal;
   for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
     append_range(Primal, make_pointer_range(*BB));
+  // A launch starts with fresh shadows.
+  if (&F == P.Root.F && !P.Shadows.empty() && !P.Root.IsKernel)
+    checkVariables(Primal);
   for (Instruction *I : Primal) {
     if (I->isTerminator() && !isa<InvokeInst, ReturnInst>(I))
       continue;

@@ -88,6 +88,7 @@ private:
   void elect(AtomicRMWInst &Atomic, const Address &At, Value *Tangent);
   void visitAtomicRMWInst(AtomicRMWInst &Atomic);
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &Atomic) { checkAtomic(Atomic); }
+  void checkVariables(ArrayRef<Instruction *> InOrder);
   void checkAtomic(Instruction &Atomic);
 
   // Launches.cpp

@@ -40,6 +40,7 @@ private:
   std::optional<bool> staysIf(Value *Condition) const;
   std::optional<AtomicRMWInst::BinOp> extremum(Value *Condition, bool Takes, Value *Operand) const;
   std::optional<Update> findUpdate() const;
+  bool isImplied(Value *Condition, const Update &U) const;
 
   AtomicCmpXchgInst &Swap;
   Loop &L;
@@ -123,6 +124,20 @@ std::optional<Update> Retry::findUpdate() const {
   return Op ? std::optional(Update{*Op, Operand}) : std::nullopt;
 }
 
+/// Whether \p Condition only tests what the atomic minimum or maximum \p U does for itself.
+bool Retry::isImplied(Value *Condition, const Update &U) const {
+  auto *I = dyn_cast<Instruction>(Condition);
+  if (!I || !L.contains(I) || isa<PHINode>(I))
+    return isa<Constant>(Condition);
+  if (match(I, m_ExtractValue<1>(m_Specific(&Swap))) ||
+      (isa<CmpInst>(I) && all_of(I->operand_values(), [&](Value *V) { return isCurrent(V); })))
+    return true;
+  if (isa<FCmpInst>(I))
+    return staysIf(I) && extremum(I, staysIf(I) == true, U.Operand) == U.Op;
+  return isa<SelectInst, BinaryOperator, CastInst, ICmpInst>(I) &&
+         all_of(I->operand_values(), [&](Value *V) { return isImplied(V, U); });
+}
+
 bool Retry::raise(const DominatorTree &DT) {
   BasicBlock *Before = L.getLoopPredecessor();
   const std::optional<Update> U = findUpdate();
@@ -150,12 +165,15 @@ bool Retry::raise(const DominatorTree &DT) {
                 is_contained({CmpInst::ICMP_NE, CmpInst::FCMP_UNE}, Test->getPredicate());
       Ends |= match(&I, m_ExtractValue<1>(m_Specific(&Swap))) && staysIf(&I) == false;
     }
-  SmallVector<BasicBlock *> Exiting;
-  L.getExitingBlocks(Exiting);
+  // Nothing else may decide whether the swap is tried.
   const bool Adds = U->Op == AtomicRMWInst::FAdd || U->Op == AtomicRMWInst::FSub;
-  if (!Ends ||
-      (Adds &&
-       any_of(Exiting, [&](BasicBlock *BB) { return !DT.dominates(Swap.getParent(), BB); })) ||
+  auto IsHarmless = [&](BasicBlock *BB) {
+    auto *Branch = dyn_cast<BranchInst>(BB->getTerminator());
+    return DT.dominates(Swap.getParent(), BB) ||
+           (Branch &&
+            (Branch->isUnconditional() || (!Adds && isImplied(Branch->getCondition(), *U))));
+  };
+  if (!Ends || !all_of(L.blocks(), IsHarmless) ||
       !L.makeLoopInvariant(U->Operand, Changed, Before->getTerminator()) ||
       !L.makeLoopInvariant(Pointer, Changed, Before->getTerminator()))
     return false;

@@ -9,7 +9,8 @@ namespace adpass {
 /// of the same type. The body is then cloned, inlined and differentiated like the user's code.
 void supplyBodies(Function &F);
 
-/// Defines the bodies that the module of \p Caller declares, for its target so that it can inline them.
+/// Defines the bodies that the module of \p Caller declares, for its target so that it can inline
+/// them.
 void linkBodies(Function &Caller);
 
 } // namespace adpass

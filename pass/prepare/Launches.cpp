@@ -13,7 +13,6 @@
 #include "rules/Library.h"
 #include "support/Launch.h"
 #include "support/Operations.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
@@ -103,10 +102,10 @@ void Raiser::closeVariables() {
 
 static char slotFor(const DeviceVariable &V) {
   Type *Ty = V.Symbol->getValueType();
-  const char Slot = holds(Ty, &Type::isPointerTy)         ? runtime::ToAnything
-                    : holds(Ty, &Type::isFloatingPointTy) ? runtime::ToNumbers
-                                                          : runtime::ToIntegers;
-  return V.Constant ? toUpper(Slot) : Slot;
+  const runtime::Slot Slot = holds(Ty, &Type::isPointerTy)         ? runtime::ToAnything
+                             : holds(Ty, &Type::isFloatingPointTy) ? runtime::ToNumbers
+                                                                   : runtime::ToIntegers;
+  return V.Constant ? constantSlot(Slot) : char{Slot};
 }
 
 void Raiser::raiseLaunch(CallInst &Call) {
@@ -197,29 +196,6 @@ void raiseLaunches(Program &P, Diagnostics &Diags) {
       R.raiseLaunch(*Call);
   R.closeVariables();
   simplify(*P.Root.F);
-}
-
-void detachKernel(Program &P, Diagnostics &Diags) {
-  DenseMap<const Value *, Argument *> Parameters;
-  for (auto [Param, Formal] : zip(P.Root.Params, P.Root.F->args()))
-    if (Param.StandsFor)
-      Parameters[Param.StandsFor] = &Formal;
-  for (Function *F : P.Functions)
-    for (Instruction &I : make_early_inc_range(instructions(F))) {
-      const auto Used = find_if(I.operand_values(), [&](Value *V) { return Parameters.count(V); });
-      if (Used == I.operand_values().end()) {
-        auto *Call = dyn_cast<CallInst>(&I);
-        if (P.Root.IsReplay && Call && Call->getCalledOperand()->getName() == "vprintf" &&
-            I.use_empty())
-          I.eraseFromParent();
-      } else if (F == P.Root.F && isa<AddrSpaceCastInst>(I)) {
-        I.replaceAllUsesWith(Parameters.lookup(*Used));
-        I.eraseFromParent();
-      } else {
-        Diags.error(I, "a recursive function of a marked kernel can't name the variable " +
-                           quote(**Used) + "; pass it as an argument");
-      }
-    }
 }
 
 } // namespace adpass

@@ -1,4 +1,4 @@
-// Kernel launches and device variables, in the forms that have rules.
+// Kernel launches and device variables in host code, in the forms that have rules.
 #pragma once
 
 #include "prepare/Prepare.h"
@@ -10,9 +10,5 @@ bool usesDeviceVariables(Instruction &I);
 
 /// In host code, turns launches into operations on packs, and variables into allocations.
 void raiseLaunches(Program &P, Diagnostics &Diags);
-
-/// In a marked kernel, replaces each variable with the parameter that stands for it. A replay also
-/// loses its output, which has been seen already.
-void detachKernel(Program &P, Diagnostics &Diags);
 
 } // namespace adpass

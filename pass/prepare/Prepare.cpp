@@ -8,6 +8,7 @@
 #include "prepare/Prepare.h"
 
 #include "prepare/Bodies.h"
+#include "prepare/Device.h"
 #include "prepare/Halves.h"
 #include "prepare/Launches.h"
 #include "prepare/Loops.h"
@@ -234,7 +235,10 @@ Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
     finishSimplifying(*F);
     normaliseControlFlow(*F, Diags);
   }
-  detachKernel(P, Diags);
+  if (Root.IsKernel)
+    replaceVariables(P, Diags);
+  if (Root.IsReplay)
+    removeOutput(P);
   return P;
 }
 

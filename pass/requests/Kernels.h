@@ -68,10 +68,16 @@ Entry createEntry(const KernelParameters &Params, runtime::Variant V);
 Function *createVariant(const KernelParameters &Params, runtime::Variant V, const Twine &Name,
                         Function *Derivative);
 
-/// Exports a runtime::Summary. There is a footprint for each pointer: of the kernel, of Reverse and
-/// of ReverseApart.
-void exportSummary(const KernelParameters &Params,
-                   ArrayRef<SmallVector<runtime::Footprint>> Footprints, uint64_t Missing,
-                   StringRef Reason);
+using Footprints = SmallVector<runtime::Footprint>;
+
+/// What making a kernel's variants has shown. There is a footprint for each pointer.
+struct KernelFindings {
+  Footprints Primal, Reverse, ReverseApart;
+  uint64_t Missing = 0; ///< A bit for each variant that there is no derivative for.
+  std::string Reason = {};
+};
+
+/// Exports a runtime::Summary.
+void exportSummary(const KernelParameters &Params, const KernelFindings &Found);
 
 } // namespace adpass

@@ -1,6 +1,5 @@
 #include "requests/Kernels.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/xxhash.h"
 
@@ -28,15 +27,21 @@ std::string variantName(StringRef Kernel, runtime::Variant V) {
 
 uint64_t nameHash(StringRef Variable) { return xxh3_64bits(Variable); }
 
-static std::pair<char, Type *> readSpelling(StringRef Name, LLVMContext &Ctx) {
+static std::pair<char, Type *> readSpelling(StringRef Name, const Module &M) {
+  const DataLayout &DL = M.getDataLayout();
   if (!Name.consume_back("*"))
     return {runtime::ToAnything, nullptr};
   const bool Constant = Name.consume_back(" const");
-  Type *Pointee = typeNamed(Name, Ctx);
-  const char Slot = !Pointee || holds(Pointee, &Type::isPointerTy) ? runtime::ToAnything
-                    : Pointee->isIntegerTy()                       ? runtime::ToIntegers
-                                                                   : runtime::ToNumbers;
-  return {Constant ? toUpper(Slot) : Slot, Pointee};
+  Type *Pointee = typeNamed(Name, M.getContext());
+  // Plain `char`, and arrays of it in a struct, are storage for anything.
+  auto IsInteger = [](const Leaf &L) { return L.Ty->isIntegerTy() && !L.Ty->isIntegerTy(8); };
+  runtime::Slot Slot = runtime::ToAnything;
+  if (Name == "unsigned char" || Name == "signed char" ||
+      (Pointee && (Pointee->isIntegerTy() || all_of(leaves(Pointee, DL), IsInteger))))
+    Slot = runtime::ToIntegers;
+  else if (Pointee && !holds(Pointee, &Type::isPointerTy))
+    Slot = runtime::ToNumbers;
+  return {Constant ? constantSlot(Slot) : char{Slot}, Pointee};
 }
 
 SmallVector<std::pair<char, Type *>> pointerTypes(const Function &F) {
@@ -53,7 +58,7 @@ SmallVector<std::pair<char, Type *>> pointerTypes(const Function &F) {
       if (!Name.ends_with("*") && (!ByValue || ByValue->isStructTy()) && !isKernel(F))
         return;
       if (Param.first != runtime::NoPointer)
-        Param = readSpelling(Name, F.getContext());
+        Param = readSpelling(Name, *F.getParent());
     }
   };
   const SmallVector<std::string> Spellings = typesFromName(F);

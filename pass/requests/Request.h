@@ -74,6 +74,7 @@ struct EntryParameter {
 struct Entry {
   Function *F;
   SmallVector<EntryParameter> Params;
+  bool IsKernel = false;
   /// It is a kernel that has run before. What it takes atomic minima or maxima in has the winners.
   bool IsReplay = false;
 };

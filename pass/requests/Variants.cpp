@@ -54,7 +54,7 @@ Entry createEntry(const KernelParameters &Params, Variant V) {
   const SmallVector<Type *> Types(1 + Params.Pointers.size(), B.getPtrTy());
   Function *F = createFunctionLike(Kernel, FunctionType::get(B.getVoidTy(), Types, false),
                                    "adpass." + Kernel.getName());
-  Entry Root{F, {{true, false, Params.Struct}}, isReverse(V)};
+  Entry Root{F, {{true, false, Params.Struct}}, true, isReverse(V)};
   Root.Params.append(Params.Pointers.size(), {true, Root.IsReplay});
   for (auto [Param, Formal] : drop_begin(zip(Root.Params, F->args()))) {
     Param.Optional = true;
@@ -187,43 +187,47 @@ Function *createVariant(const KernelParameters &Params, Variant V, const Twine &
   return F;
 }
 
-void exportSummary(const KernelParameters &Params,
-                   ArrayRef<SmallVector<runtime::Footprint>> Footprints, uint64_t Missing,
-                   StringRef Reason) {
+/// Appends the words of \p Record.
+template <class T>
+static void append(SmallVectorImpl<Constant *> &To, Type *Word, const T &Record) {
+  for (const uint64_t Value : llvm::bit_cast<std::array<uint64_t, sizeof(T) / 8>>(Record))
+    To.push_back(ConstantInt::get(Word, Value));
+}
+
+void exportSummary(const KernelParameters &Params, const KernelFindings &Found) {
+  using runtime::Summary;
   Module &M = *Params.Kernel.getParent();
   const DataLayout &DL = M.getDataLayout();
-  IRBuilder<> B(M.getContext());
-  SmallVector<Constant *> Words;
-  auto Add = [&](ArrayRef<uint64_t> Values) {
-    for (const uint64_t Value : Values)
-      Words.push_back(B.getInt64(Value));
-  };
-  Add({0, alignTo(sizeOf(Params.Struct, DL), 16), Params.Struct->getNumElements(),
-       Params.Pointers.size(), 0, Missing});
-  for (auto [I, Ty] : enumerate(Params.Struct->elements()))
-    Add({Params.offsetOf(I), sizeOf(Ty, DL), hasPointers(Ty), hasFloats(Ty)});
-  const size_t FirstVariable = Params.Pointers.size() - Params.Variables.size();
-  for (auto [I, L] : enumerate(Params.Pointers)) {
-    Add(L.Offset);
-    for (const SmallVector<runtime::Footprint> &Of : Footprints)
-      Add({Of[I].Direct, Of[I].Beyond});
-    if (I < FirstVariable) {
-      Add({0, 0, 0});
-      continue;
-    }
-    GlobalVariable *G = Params.Variables[I - FirstVariable];
-    Add({nameHash(G->getName()), std::max<uint64_t>(sizeOf(G->getValueType(), DL), 1)});
-    Words.push_back(ConstantExpr::getAddrSpaceCast(G, B.getPtrTy()));
-  }
-  const size_t FirstFloat = Words.size();
-  for (auto [I, Ty] : enumerate(Params.Struct->elements()))
+  Type *Word = Type::getInt64Ty(M.getContext());
+  SmallVector<Summary::Float> Floats;
+  SmallVector<Constant *> Tail;
+  for (auto [I, Ty] : enumerate(Params.Struct->elements())) {
+    append(Tail, Word,
+           Summary::Parameter{Params.offsetOf(I), sizeOf(Ty, DL), hasPointers(Ty), hasFloats(Ty)});
     for (const Leaf &L : leaves(Ty, DL))
       if (const auto Kind = scalarKind(L.Ty); Kind && L.Ty->isFloatingPointTy())
-        Add({I, L.Offset, *Kind});
-  std::string Text = Reason.str();
+        Floats.push_back({I, L.Offset, static_cast<runtime::Scalar>(*Kind)});
+  }
+  const size_t FirstVariable = Params.Pointers.size() - Params.Variables.size();
+  for (auto [I, L] : enumerate(Params.Pointers)) {
+    GlobalVariable *G = I < FirstVariable ? nullptr : Params.Variables[I - FirstVariable];
+    append(Tail, Word,
+           Summary::Pointer{L.Offset, Found.Primal[I], Found.Reverse[I], Found.ReverseApart[I],
+                            G ? nameHash(G->getName()) : 0,
+                            G ? std::max<uint64_t>(sizeOf(G->getValueType(), DL), 1) : 0, nullptr});
+    if (G)
+      Tail.back() = ConstantExpr::getAddrSpaceCast(G, PointerType::get(M.getContext(), 0));
+  }
+  for (const Summary::Float &F : Floats)
+    append(Tail, Word, F);
+  std::string Text = Found.Reason;
   Text.resize(alignTo(Text.size() + 1, 8));
-  Words[offsetof(runtime::Summary, Bytes) / 8] = B.getInt64(8 * Words.size() + Text.size());
-  Words[offsetof(runtime::Summary, NumFloats) / 8] = B.getInt64((Words.size() - FirstFloat) / 3);
+  SmallVector<Constant *> Words;
+  append(Words, Word,
+         Summary{sizeof(Summary) + 8 * Tail.size() + Text.size(),
+                 alignTo(sizeOf(Params.Struct, DL), 16), Params.Struct->getNumElements(),
+                 Params.Pointers.size(), Floats.size(), Found.Missing});
+  append_range(Words, Tail);
   Words.push_back(ConstantDataArray::getString(M.getContext(), Text, false));
 
   Constant *Contents = ConstantStruct::getAnon(Words);

@@ -63,7 +63,7 @@ static const LibraryCall Table[] = {
     {"cuMemsetD2D16Async", Role::Fill, "dpvnht", Space::Cuda, 2},
     {"cuMemsetD2D32Async", Role::Fill, "dpvnht", Space::Cuda, 4},
 
-    // Launches and variables. Prepare turns the calls to stubs and for symbols into the others.
+    // Launches and variables.
     {"__device_stub__ __adpass_launch_reverse __adpass_launch_before_unknown "
      "__adpass_variable_address cudaFuncSetAttribute cudaFuncSetCacheConfig",
      Role::Inactive, "", Space::Cuda},
@@ -71,9 +71,9 @@ static const LibraryCall Table[] = {
      Role::Inactive, "w", Space::Cuda},
     {"__adpass_launch __adpass_launch_record", Role::Launch, "", Space::Cuda},
     {"__adpass_launch_before_write", Role::Save, "dt", Space::Cuda},
-    {"cudaMemcpyToSymbol cudaMemcpyToSymbolAsync", Role::Refused, "y", Space::Cuda},
-    {"cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", Role::Refused, "-y", Space::Cuda},
-    {"cudaGetSymbolAddress", Role::Refused, "oy", Space::Cuda},
+    {"cudaMemcpyToSymbol cudaMemcpyToSymbolAsync", Role::Raised, "y", Space::Cuda},
+    {"cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", Role::Raised, "-y", Space::Cuda},
+    {"cudaGetSymbolAddress", Role::Raised, "oy", Space::Cuda},
     {"__adpass_variable_open", Role::Allocate, "ony", Space::Cuda},
     {"__adpass_variable_close", Role::Free, "dy"},
 

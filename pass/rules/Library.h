@@ -25,6 +25,7 @@ enum class Role {
   HostWait,   ///< The host waits for the device.
   Record,     ///< An event marks a point in a stream.
   StreamWait, ///< A stream waits for an event.
+  Raised,     ///< Prepare turns it into other calls.
   Refused     ///< Can't be part of a derivative.
 };
 

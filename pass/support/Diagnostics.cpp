@@ -49,7 +49,7 @@ static void printPosition(raw_ostream &OS, const DILocation *Loc) {
     OS << " at " << Loc->getFilename() << ':' << Loc->getLine() << ':' << Loc->getColumn();
 }
 
-void Diagnostics::startOptional(StringRef Preface) {
+void Diagnostics::demoteErrors(StringRef Preface) {
   Optional = Preface;
   FirstError.clear();
 }

@@ -23,9 +23,10 @@ public:
       : In(*Request.getFunction()), Request(Request.getDebugLoc()) {}
   explicit Diagnostics(const Function &Kernel) : In(Kernel), OfKernel(true) {}
 
-  /// Starts on a derivative that may never be used. Its errors become warnings that start with
-  /// \p Preface, or if that is empty nothing is said.
-  void startOptional(StringRef Preface);
+  /// These start afresh on a derivative that may never be used. Its errors become warnings that
+  /// start with \p Preface, or nothing is said of it.
+  void demoteErrors(StringRef Preface);
+  void silence() { demoteErrors(""); }
 
   /// A fault in the request itself.
   void error(const Twine &Message) { report(nullptr, Message, DS_Error); }

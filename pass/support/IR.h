@@ -24,7 +24,9 @@ inline bool isBlockShared(const GlobalVariable &G) {
   return isDevice(*G.getParent()) && G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
 }
 
-inline bool isDynamicShared(const GlobalVariable &G) { return isBlockShared(G) && G.isDeclaration(); }
+inline bool isDynamicShared(const GlobalVariable &G) {
+  return isBlockShared(G) && G.isDeclaration();
+}
 
 /// A scalar within a value or within memory.
 struct Leaf {

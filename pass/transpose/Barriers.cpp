@@ -23,6 +23,11 @@ static bool isWarpBarrier(const CallBase *Call) {
   return Call->getIntrinsicID() == Intrinsic::nvvm_bar_warp_sync;
 }
 
+/// Whether \p Call is a barrier of the block, or one that certainly is of the whole warp.
+static bool isWholeBarrier(CallBase *Call) {
+  return !laneMaskOf(*Call) || (isWarpBarrier(Call) && isa<Constant>(*laneMaskOf(*Call)));
+}
+
 Barriers::Barriers(const LinearFunction &L, bool IsRoot) {
   for (Instruction &I : instructions(L.F)) {
     const auto Found = L.Steps.find(&I);
@@ -40,8 +45,11 @@ Barriers::Barriers(const LinearFunction &L, bool IsRoot) {
   const DominatorTree DT(*L.F);
   const PostDominatorTree PDT(*L.F);
   const LoopInfo LI(DT);
-  MayLeaveEarly = any_of(All, [&](const CallBase *Call) {
-    const BasicBlock *One = All[0]->getParent(), *Other = Call->getParent();
+  // A thread that leaves before any shuffle has nothing to wait for. One that leaves before a
+  // barrier has, since the others may go on to use what it wrote.
+  MayLeaveEarly = any_of(All, [&](CallBase *Call) {
+    const BasicBlock *One = isWholeBarrier(Call) ? &L.F->getEntryBlock() : All[0]->getParent();
+    const BasicBlock *Other = Call->getParent();
     if (!DT.dominates(One, Other))
       std::swap(One, Other);
     return LI.getLoopFor(Call->getParent()) || !DT.dominates(One, Other) ||
@@ -108,39 +116,36 @@ void Barriers::meet(IRBuilderBase &B, CallBase &Barrier) const {
 
 void Barriers::finish(Instruction &Turn, Sweeps &Out) const {
   IRBuilder<> B(&Turn);
-  // A variable that says whether the thread has been to a meeting of all, among some calls.
+  // Whether some of the calls need the whole warp. For a shuffle, or a mask that is computed, that
+  // is known only once the thread has been to one.
   auto Track = [&](auto Calls) {
     AllocaInst *Passed = createLocal(B, B.getInt1Ty(), "passed");
-    new StoreInst(B.getFalse(), Passed, after(*Passed));
+    new StoreInst(B.getInt1(any_of(Calls, isWholeBarrier)), Passed, after(*Passed));
     for (CallBase *Call : Calls) {
       IRBuilder<> At(Call);
-      Value *Whole = laneMaskOf(*Call) ? At.CreateICmpEQ(*laneMaskOf(*Call), At.getInt32(-1))
-                                       : At.getTrue();
+      Value *Whole = At.CreateICmpEQ(*laneMaskOf(*Call), At.getInt32(-1));
       At.CreateStore(At.CreateOr(At.CreateLoad(At.getInt1Ty(), Passed), Whole), Passed);
     }
-    return Passed;
+    return B.CreateLoad(B.getInt1Ty(), Passed);
   };
-  auto Read = [&](Value *Passed) { return B.CreateLoad(B.getInt1Ty(), Passed); };
-  auto EndWith = [&](Value *Passed, Intrinsic::ID Barrier, int Operand) {
-    Instruction *Return = returnOf(*Out.Reverse);
-    B.SetInsertPoint(Return);
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(Read(Passed), Return, false));
-    B.CreateIntrinsic(Barrier, B.getInt32(Operand));
+  Instruction *Return = returnOf(*Out.Reverse);
+  B.SetInsertPoint(Return);
+  if (!OfBlock.empty()) {
+    B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, B.getInt32(0));
+  } else if (any_of(OfWarp, isWarpBarrier)) {
+    Value *Passed = Track(make_filter_range(OfWarp, isWarpBarrier));
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(Passed, Return, false));
+    B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, B.getInt32(-1));
     Out.ReverseBlocks.append({B.GetInsertBlock(), Return->getParent()});
-  };
-  if (any_of(OfWarp, isWarpBarrier))
-    EndWith(Track(make_filter_range(OfWarp, isWarpBarrier)), Intrinsic::nvvm_bar_warp_sync, -1);
-  if (!OfBlock.empty())
-    EndWith(Track(OfBlock), Intrinsic::nvvm_barrier_cta_sync_all, 0);
+  }
   if (!MayLeaveEarly)
     return;
 
   B.SetInsertPoint(&Turn);
-  Value *InBlock = Read(Track(OfBlock));
-  Value *InWarp = OfWarp.empty() ? B.getFalse() : B.CreateOr(InBlock, Read(Track(OfWarp)));
+  Value *InWarp =
+      OfBlock.empty() ? static_cast<Value *>(Track(OfWarp)) : B.getInt1(!OfWarp.empty());
   callBody(B, "turn",
-           {B.CreateZExt(InBlock, B.getInt32Ty()), B.CreateZExt(InWarp, B.getInt32Ty()),
-            B.getInt32(Counts)},
+           {B.getInt32(!OfBlock.empty()), B.CreateZExt(InWarp, B.getInt32Ty()), B.getInt32(Counts)},
            nullptr);
   for (CallBase *Call : OfWarp)
     announce(*Call, isWarpBarrier(Call) ? Meeting::OfWarp : Meeting::OneWay);

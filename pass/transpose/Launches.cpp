@@ -21,11 +21,18 @@ static void record(const Launch &Old, LinearFunction &L, Value *Tape) {
   Old.Call->eraseFromParent();
 }
 
+static bool writesShadowPointers(Instruction &I, const LinearFunction &L) {
+  const auto Found = L.Steps.find(&I);
+  return isRuntimeCall(I, "cuda_adopt_pointers") ||
+         (Found != L.Steps.end() && Found->second.Kind == Step::Copy &&
+          Found->second.Bytes->Contents->hasPointers());
+}
+
 void recordLaunches(LinearFunction &L, Value *Tape) {
   const BlockSet Returning = returningBlocks(*L.F);
   for (Instruction &I : make_early_inc_range(instructions(L.F))) {
     auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || L.Added.contains(&I))
+    if (!Call || (L.Added.contains(&I) && !writesShadowPointers(I, L)))
       continue;
     IRBuilder<> B(&I);
     const LibraryCall *Known = findLibraryCall(I);

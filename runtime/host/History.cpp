@@ -70,39 +70,74 @@ Buffer &History::buffer(char *Pointer, size_t Bytes, void *Stream) {
     if (B->Stream == Stream && B->contains(Pointer))
       return *B;
   char *Base = Pointer;
+  const bool IsVariable = Bytes;
   // A pointer may be just past the end.
   if (!Bytes && !findExtent(Pointer, Base, Bytes) && !findExtent(Pointer - 1, Base, Bytes)) {
     Base = Pointer;
     Bytes = 0;
   }
-  return *(Buffers = place(T, Buffer{Buffers, Base, Bytes, Stream, typeOf(Base) != DeviceMemory}));
+  return *(Buffers = place(
+               T, Buffer{Buffers, Base, Bytes, Stream, typeOf(Base) != DeviceMemory, IsVariable}));
 }
 
 Version &History::current(Buffer &B) {
   return *(B.Current = B.Current ? B.Current : place(T, Version{&B}));
 }
 
+namespace {
+/// A copy on the host of memory that may hold pointers.
+class Words {
+public:
+  Words(const Buffer &B, char *Data)
+      : B(B), Data(Data), Copy(static_cast<char **>(malloc(B.Bytes))) {
+    if (!Copy)
+      __adpass_fail("out of memory for a copy of device memory that holds pointers");
+    move(static_cast<void *>(Copy), Data);
+  }
+  Words(const Words &) = delete;
+  ~Words() { free(static_cast<void *>(Copy)); }
+
+  size_t size() const { return B.Bytes / sizeof(char *); }
+  char *&operator[](size_t I) const { return Copy[I]; }
+  bool isPointer(size_t I) const {
+    // No small integer is an address, and nor is a double of any ordinary size.
+    const auto Bits = reinterpret_cast<uintptr_t>(Copy[I]);
+    return Bits >> 20 && !(Bits >> 57) && (typeOf(Copy[I]) || typeOf(Copy[I] - 1));
+  }
+  void writeBack() const { move(Data, static_cast<void *>(Copy)); }
+
+private:
+  void move(void *To, const void *From) const {
+    CHECKED(cudaMemcpyAsync, To, From, B.Bytes, AnyDirection, B.Stream);
+    synchronise(B.Stream);
+  }
+
+  const Buffer &B;
+  char *Data, **Copy;
+};
+} // namespace
+
 List<Buffer *> *History::targets(Buffer &B) {
   Version &V = current(B);
-  if (V.Scanned || B.Bytes < sizeof(char *))
+  if (V.Scanned || !B.Bytes)
     return V.Targets;
   V.Scanned = true;
-  auto **Words = static_cast<char **>(malloc(B.Bytes));
-  if (!Words)
-    __adpass_fail("out of memory for a copy of device memory that holds pointers");
-  CHECKED(cudaMemcpyAsync, Words, B.Base, B.Bytes, AnyDirection, B.Stream);
-  synchronise(B.Stream);
-  for (size_t I = 0; I < B.Bytes / sizeof(char *); ++I) {
-    // No small integer is an address, and nor is a double of any ordinary size.
-    const auto Bits = reinterpret_cast<uintptr_t>(Words[I]);
-    char *Base = nullptr;
-    size_t Bytes = 0;
-    if (Bits >> 20 && !(Bits >> 57) && !(V.Targets && V.Targets->Item->contains(Words[I])) &&
-        findExtent(Words[I], Base, Bytes))
-      V.Targets = place(T, List<Buffer *>{V.Targets, &buffer(Base, Bytes, B.Stream)});
-  }
-  free(static_cast<void *>(Words));
+  const Words Held(B, B.Base);
+  for (size_t I = 0; I < Held.size(); ++I)
+    if (!(V.Targets && V.Targets->Item->contains(Held[I])) && Held.isPointer(I))
+      V.Targets = place(T, List<Buffer *>{V.Targets, &buffer(Held[I], 0, B.Stream)});
   return V.Targets;
+}
+
+void History::swapPointers(const Version &V) {
+  const Words Old(*V.Of, V.Saved), New(*V.Of, V.Of->Base);
+  for (size_t I = 0; I < Old.size(); ++I)
+    if (char *Was = Old[I]; Was != New[I] && (Old.isPointer(I) || New.isPointer(I))) {
+      Old[I] = New[I];
+      New[I] = Was;
+    }
+  Old.writeBack();
+  New.writeBack();
 }
 
 char *History::allocate(size_t Bytes) {
@@ -115,7 +150,9 @@ char *History::allocate(size_t Bytes) {
     void *Slab = nullptr;
     while (const int Status = cudaMalloc(&Slab, Wanted)) {
       if (Wanted == Bytes)
-        __adpass_check_shadow(0, Status, "cudaMalloc, to save what a reverse kernel needs,");
+        __adpass_check_shadow(
+            0, Status,
+            "cudaMalloc, to save the whole of an allocation that a reverse kernel reads,");
       cudaGetLastError();
       Wanted = Bytes;
     }
@@ -158,6 +195,12 @@ void History::beforeWrite(const void *Pointer, void *Stream) {
     if (B->Copied)
       CHECKED(cudaStreamWaitEvent, Stream, B->Copied, 0);
   }
+}
+
+void History::beforeWriteOfVariables(void *Stream) {
+  for (const Buffer *B = Buffers; B; B = B->Next)
+    if (B->IsVariable)
+      beforeWrite(B->Base, Stream);
 }
 
 void History::beforeUnknownCode() {

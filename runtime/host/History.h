@@ -18,7 +18,7 @@ struct Buffer {
   char *Base;
   size_t Bytes; ///< Zero if CUDA doesn't know the memory.
   void *Stream;
-  bool HostSees;
+  bool HostSees, IsVariable;
   Version *Current = nullptr;
   void *Copied = nullptr;   ///< An event that follows its copies, if another stream has asked.
   bool CopiedSince = false; ///< There are some that the event doesn't follow.
@@ -57,8 +57,13 @@ public:
   void retire(Buffer &B);
   /// Retires the allocation at \p Pointer, or all if that is null, before \p Stream writes there.
   void beforeWrite(const void *Pointer, void *Stream);
+  /// The same for all variables.
+  void beforeWriteOfVariables(void *Stream);
   /// Retires all, and waits for the copies.
   void beforeUnknownCode();
+
+  /// Exchanges the pointers in the saved \p V with those that its buffer holds now. This waits.
+  static void swapPointers(const Version &V);
 
   /// Device memory that lasts until the tape is closed.
   char *allocate(size_t Bytes);

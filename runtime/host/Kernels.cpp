@@ -35,28 +35,28 @@ const Summary &summaryOf(Kernel &K) {
   return *Known;
 }
 
-Span<const Summary::Parameter> Launch::parameters() const {
+Span<const Summary::Parameter> Arguments::parameters() const {
   return {reinterpret_cast<const Summary::Parameter *>(&S + 1), S.NumParameters};
 }
 
-Span<const Summary::Pointer> Launch::pointers() const {
+Span<const Summary::Pointer> Arguments::pointers() const {
   return {reinterpret_cast<const Summary::Pointer *>(parameters().end()), S.NumPointers};
 }
 
-Span<const Summary::Float> Launch::floats() const {
+Span<const Summary::Float> Arguments::floats() const {
   return {reinterpret_cast<const Summary::Float *>(pointers().end()), S.NumFloats};
 }
 
-size_t Launch::bytesFor(const Summary &S) {
+size_t Arguments::bytesFor(const Summary &S) {
   return NumLayers * (S.StructBytes + S.NumParameters * sizeof(char *));
 }
 
 /// The layer that \p L is the shadow of.
-static Launch::Layer primalOf(Launch::Layer L) {
-  return L == Launch::AdjointTangent ? Launch::Adjoint : Launch::Primal;
+static Arguments::Layer primalOf(Arguments::Layer L) {
+  return L == Arguments::AdjointTangent ? Arguments::Adjoint : Arguments::Primal;
 }
 
-void Launch::gather(Layer L, char *Pack) {
+void Arguments::gather(Layer L, char *Pack) {
   for (size_t I = 0; I < K.NumPlaces; ++I) {
     const Kernel::Place &At = K.Places[I];
     char *Home = At.How == Kernel::Empty      ? nullptr
@@ -71,8 +71,8 @@ void Launch::gather(Layer L, char *Pack) {
 }
 
 /// A variable has the shadows of whichever slot points to it.
-void Launch::gatherVariable(const Summary::Pointer &P, const char *Slots,
-                            char *const (&Packs)[NumLayers]) const {
+void Arguments::gatherVariable(const Summary::Pointer &P, const char *Slots,
+                               char *const (&Packs)[NumLayers]) const {
   void *Address = P.Address;
   for (const Kernel::Variable &V : Span<const Kernel::Variable>{K.Variables, K.NumVariables})
     if (V.NameHash == P.NameHash)
@@ -85,7 +85,7 @@ void Launch::gatherVariable(const Summary::Pointer &P, const char *Slots,
           pointer(L, P) = reinterpret_cast<char **>(Packs[L])[I];
 }
 
-Launch::Launch(Kernel &K, const char *Slots, char *const (&Packs)[NumLayers], char *Memory)
+Arguments::Arguments(Kernel &K, const char *Slots, char *const (&Packs)[NumLayers], char *Memory)
     : K(K), S(summaryOf(K)), Shape(Configuration::pop()) {
   Shape.Stream = Shape.Stream ? Shape.Stream : K.DefaultStream;
   memset(Memory, 0, bytesFor(S));
@@ -104,8 +104,12 @@ Launch::Launch(Kernel &K, const char *Slots, char *const (&Packs)[NumLayers], ch
   }
 }
 
-int Launch::run(Variant V, char *Gradients) const {
-  auto **Args = static_cast<void **>(__builtin_alloca(6 * S.NumParameters * sizeof(void *)));
+/// pass/requests/Variants.cpp declares the parameters in the same order.
+int Arguments::run(Variant V, char *Gradients) const {
+  // A value, its shadow and its gradient, and the tangents of the three.
+  constexpr size_t MostPerParameter = 6;
+  auto **Args =
+      static_cast<void **>(__builtin_alloca(MostPerParameter * S.NumParameters * sizeof(void *)));
   auto **Sums = static_cast<char **>(__builtin_alloca(2 * S.NumParameters * sizeof(char *)));
   void **Next = Args;
   auto Append = [&](Layer Given, Layer Shadow) {
@@ -136,7 +140,7 @@ int Launch::run(Variant V, char *Gradients) const {
   return cudaLaunchKernel(&K.Handles[V], Shape.Grid, Shape.Block, Args, SharedBytes, Shape.Stream);
 }
 
-bool Launch::runForward() const {
+bool Arguments::runForward() const {
   int Status = 0;
   if (has(Tangent)) {
     require(Forward);
@@ -153,30 +157,37 @@ bool Launch::runForward() const {
   return true;
 }
 
-void Launch::runReverse(Variant V, char *Gradients) const {
+void Arguments::runReverse(Variant V, char *Gradients) const {
   if (const int Status = run(V, Gradients))
     fail("was launched, but its reverse kernel can't be: ", cudaGetErrorString(Status));
 }
 
-void Launch::warnOfLosses(Layer L, uint64_t Facts) const {
-  for (const Summary::Pointer &P : pointers())
-    if ((Facts & HasActiveInput) && (P.Bytes || (Facts & ConstantReadLater)) &&
-        (P.Primal.Direct & WritesFloats) && pointer(Primal, P) && !pointer(L, P) &&
+void Arguments::warnOfLosses(Layer L, uint64_t Facts) const {
+  for (const Summary::Pointer &P : pointers()) {
+    if (!(Facts & HasActiveInput) || !pointer(Primal, P))
+      continue;
+    const bool Direct = (P.Primal.Direct & WritesFloats) && !pointer(L, P);
+    const bool Beyond =
+        (P.Primal.Beyond & WritesFloats) && (!pointer(L, P) || (Facts & NoShadowsBeyond));
+    const bool InVariable = Direct && P.Bytes;
+    if ((InVariable || ((Direct || Beyond) && (Facts & ConstantReadLater))) &&
         !__atomic_exchange_n(&K.HasWarned, 1, __ATOMIC_RELAXED))
       fprintf(stderr, "ADPass: warning: the kernel %s writes numbers to %s\n", K.Name,
-              P.Bytes ? "a variable that is static or in another file, so they lose their "
-                        "derivatives; pass the memory as an argument"
-                      : "memory with no shadow, and they may be read back without their "
-                        "derivatives; give the memory a shadow, or allocate it under the request");
+              InVariable
+                  ? "a variable that is static or in another file, so they lose their "
+                    "derivatives; pass the memory as an argument"
+                  : "memory with no shadow, and they may be read back without their "
+                    "derivatives; give the memory a shadow, or allocate it under the request");
+  }
 }
 
-void Launch::require(Variant V) const {
+void Arguments::require(Variant V) const {
   if (!has(V))
     fail("has no derivative of the kind that is asked for: ",
          reinterpret_cast<const char *>(floats().end()));
 }
 
-void Launch::fail(const char *Problem, const char *Detail) const {
+void Arguments::fail(const char *Problem, const char *Detail) const {
   char Message[1024];
   snprintf(Message, sizeof Message, "the kernel %s %s%s", K.Name, Problem, Detail);
   __adpass_fail(Message);

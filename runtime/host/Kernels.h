@@ -27,7 +27,7 @@ struct Configuration {
 /// The summary of \p K, which is fetched from the device when it is first needed.
 const Summary &summaryOf(Kernel &K);
 
-class Launch {
+class Arguments {
 public:
   /// A set of arguments. Each odd one has the tangents of the one before it.
   enum Layer { Primal, Tangent, Adjoint, AdjointTangent, NumLayers };
@@ -35,7 +35,7 @@ public:
   static size_t bytesFor(const Summary &S);
   /// Pops the configuration and reads the packs, of which any but the first may be null. The
   /// arguments are kept in \p Memory, which has the size that bytesFor() gives.
-  Launch(Kernel &K, const char *Slots, char *const (&Packs)[NumLayers], char *Memory);
+  Arguments(Kernel &K, const char *Slots, char *const (&Packs)[NumLayers], char *Memory);
 
   Span<const Summary::Parameter> parameters() const;
   Span<const Summary::Pointer> pointers() const;

@@ -18,20 +18,23 @@ struct Need {
   Version *Of;
   char **Argument; ///< Null if it is reached through memory.
   bool Rewritten;
+  bool OnlyPointers = false; ///< It is a shadow, whose adjoints are still to change.
   char *Temporary = nullptr;
 };
 
 class Record {
 public:
-  Record(const Launch &Args, uint64_t Facts, Tape *T) : Args(Args), Facts(Facts), T(T) {}
+  Record(const Arguments &Args, uint64_t Facts, Tape *T) : Args(Args), Facts(Facts), T(T) {}
 
   bool forward();
   void reverse();
 
 private:
+  List<Buffer *> *beyond(Buffer &First, bool Transitive);
   template <class Visitor> void forEachBuffer(Visitor Visit);
   bool areApart();
   void noteNeeds(bool Contested);
+  void noteShadowPointers();
   void stage(Need &N);
   void unstage(const Need &N) const;
   void copy(char *To, const char *From, size_t Bytes) const {
@@ -39,7 +42,7 @@ private:
   }
   void deliver(const char *Gradients, size_t Bytes) const;
 
-  const Launch Args;
+  const Arguments Args;
   const uint64_t Facts;
   Tape *const T;
   Variant Chosen = Reverse;
@@ -55,11 +58,25 @@ struct Usage {
 };
 } // namespace
 
+/// The allocations that pointers in \p First lead to.
+List<Buffer *> *Record::beyond(Buffer &First, bool Transitive) {
+  List<Buffer *> Start{nullptr, &First}, *Last = &Start;
+  for (const List<Buffer *> *Holder = &Start; Holder; Holder = Transitive ? Holder->Next : nullptr)
+    for (const List<Buffer *> *To = T->Launches->targets(*Holder->Item); To; To = To->Next) {
+      const List<Buffer *> *Seen = Start.Next;
+      while (Seen && Seen->Item != To->Item)
+        Seen = Seen->Next;
+      if (!Seen)
+        Last = Last->Next = place(T, List<Buffer *>{nullptr, To->Item});
+    }
+  return Start.Next;
+}
+
 /// Visits the primal and tangent memory that the kernel may touch, some of it more than once.
 template <class Visitor> void Record::forEachBuffer(Visitor Visit) {
   History &H = *T->Launches;
   for (const Summary::Pointer &P : Args.pointers())
-    for (const Launch::Layer L : (Launch::Layer[]){Launch::Primal, Launch::Tangent}) {
+    for (const Arguments::Layer L : (Arguments::Layer[]){Arguments::Primal, Arguments::Tangent}) {
       if (!Args.has(L) || !Args.pointer(L, P) || !P.Primal.Direct)
         continue;
       const Footprint &Back = Chosen == ReverseApart ? P.ReverseApart : P.Reverse;
@@ -67,17 +84,8 @@ template <class Visitor> void Record::forEachBuffer(Visitor Visit) {
       Visit(Usage{First, &Args.pointer(L, P), P.Primal.Direct, Back.Direct});
       if (!P.Primal.Beyond)
         continue;
-      List<Buffer *> Start{nullptr, &First}, *Last = &Start;
-      for (List<Buffer *> *Holder = &Start; Holder;
-           Holder = P.Primal.Beyond & ReadsPointers ? Holder->Next : nullptr)
-        for (const List<Buffer *> *To = H.targets(*Holder->Item); To; To = To->Next) {
-          const List<Buffer *> *Seen = Start.Next;
-          while (Seen && Seen->Item != To->Item)
-            Seen = Seen->Next;
-          if (!Seen)
-            Last = Last->Next = place(T, List<Buffer *>{nullptr, To->Item});
-        }
-      for (const List<Buffer *> *Found = Start.Next; Found; Found = Found->Next)
+      for (const List<Buffer *> *Found = beyond(First, P.Primal.Beyond & ReadsPointers); Found;
+           Found = Found->Next)
         Visit(Usage{*Found->Item, nullptr, P.Primal.Beyond, Back.Beyond});
     }
 }
@@ -112,17 +120,43 @@ void Record::noteNeeds(bool Contested) {
   });
 }
 
+/// A reverse kernel that reads old pointers needs the shadow pointers that went with them.
+void Record::noteShadowPointers() {
+  History &H = *T->Launches;
+  for (const Summary::Pointer &P : Args.pointers())
+    for (const Arguments::Layer L :
+         (Arguments::Layer[]){Arguments::Adjoint, Arguments::AdjointTangent}) {
+      if (!P.Primal.Beyond || !Args.has(L) || !Args.pointer(L, P))
+        continue;
+      Buffer &First = H.buffer(Args.pointer(L, P), 0, Args.Shape.Stream);
+      const List<Buffer *> All{P.Primal.Beyond & ReadsPointers ? beyond(First, true) : nullptr,
+                               &First};
+      for (const List<Buffer *> *Holder = &All; Holder; Holder = Holder->Next) {
+        const List<Need> *Same = Needs;
+        while (Same && Same->Item.Of->Of != Holder->Item)
+          Same = Same->Next;
+        if (Same)
+          continue;
+        Version &V = H.current(*Holder->Item);
+        ++V.Users;
+        Needs = place(T, List<Need>{Needs, {&V, nullptr, false, true}});
+        InPlace = true;
+      }
+    }
+}
+
 /// Returns whether the kernel was launched.
 bool Record::forward() {
   History &H = History::of(T);
-  const bool Reversed = Args.has(Launch::Adjoint);
+  const bool Reversed = Args.has(Arguments::Adjoint);
   if (Reversed) {
-    Chosen = Args.has(Launch::Tangent)              ? ForwardOverReverse
+    Chosen = Args.has(Arguments::Tangent)           ? ForwardOverReverse
              : Args.has(ReverseApart) && areApart() ? ReverseApart
                                                     : Reverse;
     Args.require(Chosen);
-    Args.warnOfLosses(Launch::Adjoint, Facts);
+    Args.warnOfLosses(Arguments::Adjoint, Facts);
     noteNeeds(false);
+    noteShadowPointers();
   }
   // Looking for pointers starts versions, so all are found before any is retired.
   List<Buffer *> *Written = nullptr;
@@ -153,6 +187,8 @@ void Record::stage(Need &N) {
   const Buffer &B = *V.Of;
   if (!V.Saved)
     return;
+  if (N.OnlyPointers)
+    return History::swapPointers(V);
   // Arguments that overlap must go on doing so.
   bool Rewritten = false;
   size_t Uses = 0;
@@ -174,6 +210,8 @@ void Record::stage(Need &N) {
 
 void Record::unstage(const Need &N) const {
   --N.Of->Users;
+  if (N.OnlyPointers && N.Of->Saved)
+    History::swapPointers(*N.Of);
   if (N.Temporary && InPlace)
     copy(N.Of->Of->Base, N.Temporary, N.Of->Of->Bytes);
   if (N.Temporary)
@@ -185,7 +223,8 @@ void Record::deliver(const char *Gradients, size_t Bytes) const {
   auto *Sums = static_cast<char *>(__builtin_alloca(Bytes));
   copy(Sums, Gradients, Bytes);
   synchronise(Args.Shape.Stream);
-  for (const Launch::Layer L : (Launch::Layer[]){Launch::Adjoint, Launch::AdjointTangent}) {
+  for (const Arguments::Layer L :
+       (Arguments::Layer[]){Arguments::Adjoint, Arguments::AdjointTangent}) {
     for (const Summary::Float &F : Args.floats())
       if (char *Home = Args.has(L) ? Args.home(L, F.Parameter) : nullptr) {
         const char *Sum = Sums + Args.parameters().First[F.Parameter].Offset + F.Offset;
@@ -219,7 +258,7 @@ void Record::reverse() {
     deliver(Gradients, Bytes);
 }
 
-/// An unmarked kernel may write wherever the types of its parameters allow.
+/// An unmarked kernel may write wherever the types of its parameters allow, and to any variable.
 static void beforeUnmarked(const char *Slots, uint64_t Facts, char *Pack, Tape *T) {
   if (!T->Launches)
     return;
@@ -228,8 +267,9 @@ static void beforeUnmarked(const char *Slots, uint64_t Facts, char *Pack, Tape *
   History &H = History::of(T);
   if (Facts & ReachesPointers)
     return H.beforeWrite(nullptr, Shape.Stream);
+  H.beforeWriteOfVariables(Shape.Stream);
   for (size_t I = 0; Slots[I]; ++I)
-    if (Slots[I] >= 'a' && reinterpret_cast<void **>(Pack)[I])
+    if (isWritableSlot(Slots[I]) && reinterpret_cast<void **>(Pack)[I])
       H.beforeWrite(reinterpret_cast<void **>(Pack)[I], Shape.Stream);
 }
 
@@ -238,10 +278,10 @@ ADPASS_API void __adpass_launch(Kernel *K, const char *Slots, uint64_t Facts, ch
                                 char *Tangents) {
   if (!K)
     return;
-  const Launch Args(*K, Slots, {Pack, Tangents},
-                    static_cast<char *>(__builtin_alloca(Launch::bytesFor(summaryOf(*K)))));
+  const Arguments Args(*K, Slots, {Pack, Tangents},
+                       static_cast<char *>(__builtin_alloca(Arguments::bytesFor(summaryOf(*K)))));
   if (Tangents)
-    Args.warnOfLosses(Launch::Tangent, Facts);
+    Args.warnOfLosses(Arguments::Tangent, Facts);
   Args.runForward();
 }
 
@@ -253,9 +293,9 @@ ADPASS_API void *__adpass_launch_record(Kernel *K, const char *Slots, uint64_t F
     beforeUnmarked(Slots, Facts, Pack, T);
     return nullptr;
   }
-  void *Memory = __adpass_tape_reserve(T, 1, Launch::bytesFor(summaryOf(*K)));
-  const Launch Args(*K, Slots, {Pack, Tangents, Adjoints, AdjointTangents},
-                    static_cast<char *>(Memory));
+  void *Memory = __adpass_tape_reserve(T, 1, Arguments::bytesFor(summaryOf(*K)));
+  const Arguments Args(*K, Slots, {Pack, Tangents, Adjoints, AdjointTangents},
+                       static_cast<char *>(Memory));
   Record *R = place(T, Record(Args, Facts, T));
   return R->forward() && Adjoints ? R : nullptr;
 }

@@ -70,6 +70,23 @@ __device__ void single_lanes_leave(const double *x, double *y, int n) {
   y[t] = v;
 }
 
+// They leave before the first barrier, and the others use what they wrote.
+__device__ void writers_leave(const double *x, double *y, int) {
+  __shared__ double cells[64];
+  const int t = threadIdx.x;
+  cells[t] = x[t] * x[t];
+  if (t >= 32)
+    return;
+  __syncthreads();
+  for (int half = 32; half; half /= 2) {
+    if (t >= half)
+      return;
+    cells[t] += sin(cells[t + half]);
+    __syncwarp();
+  }
+  y[0] = cells[0];
+}
+
 __device__ double scratch[64];
 
 __device__ void votes_and_variables(const double *x, double *y, int) {
@@ -84,5 +101,6 @@ int main() {
          CHECK_BODY(dynamic_scan, 2, 20, 0, 40, 40, 20 * sizeof(double)) ||
          CHECK_BODY(whole_warps_leave, 1, 96, 0, 96, 32) ||
          CHECK_BODY(single_lanes_leave, 1, 40, 3, 40, 40, 41 * sizeof(double)) ||
+         CHECK_BODY(writers_leave, 1, 64, 0, 64, 1) ||
          CHECK_BODY(votes_and_variables, 1, 40, 0, 40, 40);
 }

@@ -77,6 +77,18 @@ void in_device_memory(const double *x, double *y, int n) {
   a.download(y);
 }
 
+// One table is rewritten before each launch.
+void in_rewritten_table(const double *x, double *y, int n) {
+  const OnDevice a(x + 4, n), b(n), fixed(x, n);
+  const OnDevice<Grid> table(1);
+  for (int k = 0; k < 4; ++k) {
+    const Grid g{k % 2 ? b : a, k % 2 ? a : b, fixed, x[k]};
+    cudaMemcpy(table, &g, sizeof g, cudaMemcpyHostToDevice);
+    mix<<<1, n>>>(table, 0);
+  }
+  a.download(y);
+}
+
 __constant__ double weights[3];
 __constant__ int rotation;
 __device__ double carried[16];
@@ -104,5 +116,5 @@ void in_variables(const double *x, double *y, int n) {
 
 int main() {
   return CHECK_PIPELINE(by_value, 12, 16, 12) || CHECK_PIPELINE(in_device_memory, 12, 16, 12) ||
-         CHECK_PIPELINE(in_variables, 12, 16, 12);
+         CHECK_PIPELINE(in_rewritten_table, 12, 16, 12) || CHECK_PIPELINE(in_variables, 12, 16, 12);
 }

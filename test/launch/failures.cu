@@ -45,7 +45,7 @@ int main(int, char **arguments) {
     std::printf("shadow %g\n", shadow);
   }
   // FAULT: ADPass: {{.*}}illegal memory access
-  // SAVE: ADPass: cudaMalloc, to save what a reverse kernel needs, failed
+  // SAVE: ADPass: cudaMalloc, to save the whole of an allocation {{.*}} failed
   if (name == "fault" || name == "save")
     __autodiff<void>((void *)run, x.data, dx.data, 1, name == "fault" ? size_t{1} << 40 : 0);
   // MISSING: ADPass: the kernel 'fenced(double*)' has no derivative {{.*}}synchronising threads

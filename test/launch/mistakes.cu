@@ -31,6 +31,46 @@ AD_DIFFERENTIABLE __global__ void compact(const double *in, double *out, int *co
   out[atomicAdd(count, 1)] = in[threadIdx.x];
 }
 
+AD_DIFFERENTIABLE __global__ void maximum(const int *key, const float *in, float *best) {
+  int *word = reinterpret_cast<int *>(best), found = 0, guess;
+  do {
+    guess = found;
+    if (key[threadIdx.x] || __int_as_float(guess) >= in[threadIdx.x])
+      break;
+    // DEVICE-DAG: error: {{.*}}of the atomic operations on active data
+    found = atomicCAS(word, guess, __float_as_int(in[threadIdx.x]));
+  } while (found != guess);
+}
+
+AD_DIFFERENTIABLE __global__ void looks_first(const float *in, float *best) {
+  const float own = in[threadIdx.x];
+  // DEVICE-DAG: :[[@LINE+1]]:{{.*}}warning: {{.*}}forward mode only: {{.*}}which thread won
+  if (own <= *best)
+    return;
+  int *word = reinterpret_cast<int *>(best), found = 0, guess;
+  do {
+    guess = found;
+    found = atomicCAS(word, guess, __float_as_int(fmaxf(__int_as_float(guess), own)));
+  } while (found != guess);
+}
+
+__device__ double total;
+__device__ double add_to_total(double x) {
+  // DEVICE-DAG: warning: {{.*}}the variable 'total' is used before it is set
+  return total += x * x;
+}
+__global__ void repeated(double *out) { *out = __fwddiff<double>((void *)add_to_total, 3.0, 1.0); }
+
+AD_DIFFERENTIABLE __global__ void words(long *to, const long *from) { *to = *from; }
+__global__ void count(int *counter) { ++*counter; }
+
+void as_integers(double *data) {
+  // HOST-DAG: :[[@LINE+1]]:{{.*}}warning: {{.*}}is given active numbers as integers
+  words<<<1, 1>>>(reinterpret_cast<long *>(data + 1), reinterpret_cast<long *>(data));
+  // HOST-DAG: :[[@LINE+1]]:{{.*}}warning: {{.*}}may use a device variable that is active
+  count<<<1, 1>>>(OnDevice<int>(1));
+}
+
 __global__ void unmarked(double *data, double factor) { data[threadIdx.x] *= factor; }
 
 void on_active_memory(double *data) {
@@ -58,6 +98,7 @@ void tangent(double *data, double *d) { __fwddiff<void>((void *)marked, data, d)
 void requests(double *p, double *q, double *r, double *s) {
   __autodiff<void>((void *)on_active_memory, p, q);
   __fwddiff<void>((void *)with_active_value, ad_const, p, ad_dup, 1.0, 1.0);
+  __autodiff<void>((void *)as_integers, p, q);
   __autodiff<void>((void *)by_function, p, q);
   __fwddiff<void>((void *)marked, ad_width, 2, p, q, r);
   __fwddiff<void>((void *)tangent, p, q, r, s);

@@ -36,6 +36,11 @@ __global__ void permute(int *index, int factor, int n) {
     index[i] = i * factor % n;
 }
 
+// The host has no name for this one.
+static __device__ int ticks;
+__global__ void tick(bool restart) { ticks = restart ? 1 : ticks + 1; }
+AD_DIFFERENTIABLE __global__ void by_ticks(double *data) { data[threadIdx.x] *= ticks; }
+
 void ping_pong(const double *x, double *y, int n) {
   const OnDevice first(x, n), second(n), rate(x + n, n);
   double *now = first, *next = second;
@@ -69,6 +74,10 @@ void every_kind_of_writer(const double *x, double *y, int n) {
   cudaMemcpy(in, x + n, in.bytes, cudaMemcpyHostToDevice);
   gather<<<2, 32>>>(in, index, sum, n);
   reset<<<1, 5>>>(sum);
+  for (int k = 0; k < 3; ++k) {
+    tick<<<1, 1>>>(k == 0);
+    by_ticks<<<1, n>>>(sum);
+  }
   sum.download(y);
 }
 

@@ -43,7 +43,6 @@ ADPASS_INLINE void __adpass_body_turn(int InBlock, int InWarp, int Counts) {
     WithWarp += Next != Meeting::OneWay;
     if (Next != Meeting::OfBlock)
       continue;
-    InBlock = true;
     __adpass_body_meet(false);
     if (Counts)
       __adpass_body_meet(false);
