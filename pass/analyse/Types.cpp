@@ -41,6 +41,8 @@ static bool isMadeOfHalves(Type *Ty) {
   return all_of(Scalars, [](Type *Scalar) { return Scalar->is16bitFPTy(); });
 }
 
+static bool isArrayOfNumbers(Type *Ty) { return Ty->isArrayTy() && !elementOf(Ty)->isIntegerTy(8); }
+
 static Offsets exactly(uint64_t Offset) { return {static_cast<int64_t>(Offset), 0}; }
 
 /// Adds \p F unless a fact of rank \p Enough already says as much.
@@ -80,8 +82,9 @@ void Types::declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads)
     const ArrayRef<TypeSize> Members = DL.getStructLayout(Struct)->getMemberOffsets();
     for (uint64_t Start = 0; Start < Extent; Start += Step)
       for (auto [I, Ty] : enumerate(Struct->elements())) {
-        // A nameless struct may be the ABI's, whose integers stand for anything.
-        if (Struct->isLiteral() && Ty->isIntegerTy())
+        // A nameless struct of scalars may be the ABI's, whose integers stand for anything.
+        if (Struct->isLiteral() && Ty->isIntegerTy() &&
+            none_of(Struct->elements(), isArrayOfNumbers))
           continue;
         declare(E, At + exactly(Start + Members[I]), Ty, InMixed || Scalars.size() > 1,
                 Leads && !Start && Members[I].isZero());

@@ -108,6 +108,16 @@ template <class T> ALWAYS_INLINE T claim(Owed<T> *Held, T *Address) {
   return Sum;
 }
 
+/// The count of finished threads orders the accesses to a slot. They are atomic all the same, since
+/// compute-sanitizer's racecheck knows of no order but a barrier's.
+template <class T> ALWAYS_INLINE Owed<T> exchange(Owed<T> &Slot, Owed<T> New) {
+  Owed<T> Old;
+  __scoped_atomic_exchange(&Slot.Address, &New.Address, &Old.Address, __ATOMIC_RELAXED,
+                           __MEMORY_SCOPE_WRKGRP);
+  __scoped_atomic_exchange(&Slot.Sum, &New.Sum, &Old.Sum, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+  return Old;
+}
+
 /// Each warp has a slot of its own, since floating-point atomics on shared memory are retry loops.
 template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Slots, T *Address, T Amount) {
   static_assert(sizeof(Owed<T>) * 32 == adpass::runtime::BlockSumBytes);
@@ -115,7 +125,7 @@ template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Slots, T *Address, T Amo
   combine(Address, Amount, [&](Wide<T> Sum, unsigned Lanes) {
     T *Owner = nullptr;
     if (Lanes == WholeWarp)
-      Slot = {Address, Sum};
+      exchange(Slot, {Address, Sum});
     else if (__scoped_atomic_compare_exchange_n(&Slot.Address, &Owner, Address, false,
                                                 __ATOMIC_RELAXED, __ATOMIC_RELAXED,
                                                 __MEMORY_SCOPE_WRKGRP) ||
@@ -127,14 +137,16 @@ template <class T> ALWAYS_INLINE void blockAdd(Owed<T> *Slots, T *Address, T Amo
 }
 
 /// \p Lanes, which finished last, share out the slots and add them up.
-template <class T> ALWAYS_INLINE void blockFlush(const Owed<T> *Slots, unsigned Lanes) {
+template <class T> ALWAYS_INLINE void blockFlush(Owed<T> *Slots, unsigned Lanes) {
   if (!Lanes)
     return;
   Owed<T> Mine{};
 #pragma nounroll
   for (unsigned Warp = __builtin_popcount(Lanes & ((1U << lane()) - 1));
-       Warp * 32 < threadsInBlock(); Warp += __builtin_popcount(Lanes))
-    hold(&Mine, Slots[Warp].Address, Slots[Warp].Sum, false);
+       Warp * 32 < threadsInBlock(); Warp += __builtin_popcount(Lanes)) {
+    const Owed<T> Slot = exchange(Slots[Warp], {});
+    hold(&Mine, Slot.Address, Slot.Sum, false);
+  }
   __nvvm_bar_warp_sync(Lanes);
   warpAdd(Mine.Address, Mine.Sum);
 }

@@ -1,6 +1,7 @@
 // What the compiler says about launches and marked kernels that it can't differentiate.
 // RUN: not %device_ir -O1 -g -fno-caret-diagnostics %s 2>&1 | FileCheck %s --check-prefix=DEVICE
-// RUN: not %host_ir -O1 -g -fno-caret-diagnostics %s 2>&1 | FileCheck %s --check-prefix=HOST
+// RUN: not %host_ir -O1 -g -fno-caret-diagnostics -Xclang -fcuda-include-gpubinary -Xclang %s \
+// RUN:   %s 2>&1 | FileCheck %s --check-prefix=HOST
 #include "launch.cuh"
 
 AD_DIFFERENTIABLE __global__ void link(double **rows, double *data) {
@@ -10,7 +11,6 @@ AD_DIFFERENTIABLE __global__ void link(double **rows, double *data) {
 
 AD_DIFFERENTIABLE __global__ void cast_away(const double *data) {
   // DEVICE-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}a parameter whose type tells the host that it
-  // doesn't
   *const_cast<double *>(data) *= 2;
 }
 
@@ -74,8 +74,7 @@ void as_integers(double *data) {
 __global__ void unmarked(double *data, double factor) { data[threadIdx.x] *= factor; }
 
 void on_active_memory(double *data) {
-  // HOST-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}'unmarked(double*, double)' is launched on active
-  // data, but isn't marked; add AD_DIFFERENTIABLE
+  // HOST-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}'unmarked(double*, double)' {{.*}}add AD_DIFF
   unmarked<<<1, 1>>>(data, 2);
 }
 
