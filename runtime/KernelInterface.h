@@ -77,11 +77,21 @@ struct Kernel {
 constexpr uint64_t SlotBytes = 8;
 
 /// What the source's types say of a slot. A capital stands for a pointer to const.
-enum Slot : char { NoPointer = '-', ToIntegers = 'i', ToNumbers = 'n', ToAnything = 'p' };
+enum Slot : char {
+  NoPointer = '-',
+  ToIntegers = 'i',
+  ToWords = 'w', ///< Of an integer type that is also used to store or move floats, such as int4.
+  ToNumbers = 'n',
+  ToAnything = 'p'
+};
 
 constexpr char constantSlot(Slot S) { return static_cast<char>(S - 'a' + 'A'); }
 constexpr bool isWritableSlot(char Letter) { return Letter >= 'a'; }
 constexpr bool isSlot(char Letter, Slot S) { return Letter == S || Letter == constantSlot(S); }
+
+constexpr bool isIntegerSlot(char Letter) {
+  return isSlot(Letter, ToIntegers) || isSlot(Letter, ToWords);
+}
 
 /// What the analyses have found out about a launch.
 enum LaunchFact : uint64_t {

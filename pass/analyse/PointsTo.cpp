@@ -275,7 +275,8 @@ void PointsTo::Solver::visitUnmarked(const Launch &L) {
   for (const Reached &Holder : All)
     for (const Reached &Target : All)
       if (Holder.isWritable() && Holder.is(runtime::ToAnything) && Target.Direct &&
-          Target.Slot != Holder.Slot)
+          !Holder.At.Obj->isConstant() && Target.Slot != Holder.Slot &&
+          Target.Slot < L.numArgumentSlots())
         addPointer({Holder.At.Obj, {0, PointerBytes}}, Target.At);
 }
 

@@ -79,9 +79,10 @@ void Lineariser::release(CallBase &Call, const LibraryCall &Known) {
   if (!Shadow)
     return;
   Step Primal{Step::Release};
-  Primal.OfCaller = any_of(Active.Pointers.targets(Pointer), [&](const Place &P) {
-    return P.Obj->Kind == Object::Caller && Active.Contents.mayHoldFloats(*P.Obj);
-  });
+  const Places Freed = Active.Pointers.targets(Pointer);
+  Primal.OfCaller =
+      any_of(Freed, [](const Place &P) { return P.Obj->Kind == Object::Caller; }) &&
+      any_of(Freed, [&](const Place &P) { return Active.Contents.mayHoldFloats(*P.Obj); });
   step(&Call, Primal);
   // A caller may share between primal and shadow any memory that holds no floats.
   Value *Null = Constant::getNullValue(Shadow->getType());

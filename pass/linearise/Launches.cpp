@@ -8,11 +8,11 @@ namespace adpass {
 static void checkUnmarked(const Launch &L, const Activity &Active, Diagnostics &Diags) {
   bool InArguments = Active.reaches(*L.get(Launch::Pack), Activity::Active), InVariables = false;
   for (const Reached &R : reachedBy(L, L.get(Launch::Pack), Active.Pointers))
-    (R.Slot < L.numArgumentSlots() ? InArguments : InVariables) |= Active.carriesInto(R);
+    if (!R.is(runtime::ToWords) || Active.Contents.mayHoldFloats(*R.At.Obj))
+      (R.Slot < L.numArgumentSlots() ? InArguments : InVariables) |= Active.carriesInto(R);
   // The host can't see which variables a kernel uses, so it goes by the look of its parameters.
   const StringRef Arguments = L.slots().take_front(L.numArgumentSlots());
-  const size_t Integers =
-      count_if(Arguments, [](char S) { return isSlot(S, runtime::ToIntegers); });
+  const size_t Integers = count_if(Arguments, runtime::isIntegerSlot);
   const bool MovesIntegers =
       Integers && Integers + Arguments.count(runtime::NoPointer) == Arguments.size();
   const std::string Advice = "; add AD_DIFFERENTIABLE, or __attribute__((annotate("
@@ -30,7 +30,7 @@ static void checkUnmarked(const Launch &L, const Activity &Active, Diagnostics &
 /// Whether a kernel could move active numbers without seeing that they are numbers.
 static bool copiesAsIntegers(ArrayRef<Reached> All, const Activity &Active) {
   auto Disguised = make_filter_range(All, [&](const Reached &R) {
-    return R.is(runtime::ToIntegers) && Active.Contents.mayHoldFloats(*R.At.Obj);
+    return runtime::isIntegerSlot(R.Kind) && Active.Contents.mayHoldFloats(*R.At.Obj);
   });
   return any_of(Disguised, [&](const Reached &R) { return Active.carriesInto(R); }) &&
          any_of(Disguised, [](const Reached &R) { return R.isWritable(); });

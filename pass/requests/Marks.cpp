@@ -1,6 +1,7 @@
 #include "requests/Kernels.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
 
 namespace adpass {
@@ -33,12 +34,14 @@ static std::pair<char, Type *> readSpelling(StringRef Name, const Module &M) {
     return {runtime::ToAnything, nullptr};
   const bool Constant = Name.consume_back(" const");
   Type *Pointee = typeNamed(Name, M.getContext());
-  // Plain `char`, and arrays of it in a struct, are storage for anything.
-  auto IsInteger = [](const Leaf &L) { return L.Ty->isIntegerTy() && !L.Ty->isIntegerTy(8); };
+  // The host's module may not have the vector types, so they go by name.
+  static const Regex Words("^((un)?signed char|u?(char|short|int|long|longlong)[1-4])$");
+  auto IsInteger = [](const Leaf &L) { return L.Ty->isIntegerTy(); };
   runtime::Slot Slot = runtime::ToAnything;
-  if (Name == "unsigned char" || Name == "signed char" ||
-      (Pointee && (Pointee->isIntegerTy() || all_of(leaves(Pointee, DL), IsInteger))))
+  if (Pointee && Pointee->isIntegerTy())
     Slot = runtime::ToIntegers;
+  else if (Words.match(Name) || (Pointee && all_of(leaves(Pointee, DL), IsInteger)))
+    Slot = runtime::ToWords;
   else if (Pointee && !holds(Pointee, &Type::isPointerTy))
     Slot = runtime::ToNumbers;
   return {Constant ? constantSlot(Slot) : char{Slot}, Pointee};

@@ -25,10 +25,20 @@ bool isDeviceVariable(const GlobalVariable &G) {
           (G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL && !G.isConstant()));
 }
 
+/// Clang packs the type of a class whose tail padding may be reused. It is aligned all the same.
+static Type *memberFor(const Argument &Arg) {
+  Type *Ty = Arg.hasByValAttr() ? Arg.getParamByValType() : Arg.getType();
+  const Align Wanted = std::min(Arg.getParamAlign().valueOrOne(), Align(16));
+  if (!Arg.hasByValAttr() || Wanted <= Arg.getParent()->getDataLayout().getABITypeAlign(Ty))
+    return Ty;
+  return StructType::get(ArrayType::get(IntegerType::get(Arg.getContext(), 8 * Wanted.value()), 0),
+                         Ty);
+}
+
 KernelParameters::KernelParameters(Function &Kernel) : Kernel(Kernel) {
   SmallVector<Type *> Members;
   for (const Argument &Arg : Kernel.args())
-    Members.push_back(Arg.hasByValAttr() ? Arg.getParamByValType() : Arg.getType());
+    Members.push_back(memberFor(Arg));
   const SetVector<GlobalValue *> Used = reachableFrom(Kernel);
   for (GlobalVariable &G : Kernel.getParent()->globals())
     if (isDeviceVariable(G) && Used.contains(&G))

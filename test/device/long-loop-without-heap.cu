@@ -1,5 +1,5 @@
 // A damped fixed-point iteration that runs until it converges, several hundred steps in each of
-// 20,000 threads: far more history than the default 8 MB device heap holds.
+// 1,000 threads: far more history than the device heap is allowed to hold.
 //
 // RUN: %check %s
 #include "check.cuh"
@@ -16,4 +16,7 @@ __device__ void body(const double *x, double *y, int n) {
   y[i] = z;
 }
 
-int main() { return check_device<body>(157, 128, 20000, 20001, 20000); }
+int main() {
+  check::require(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 64 << 10));
+  return check_device<body>(8, 128, 1000, 1001, 1000);
+}

@@ -1,5 +1,6 @@
 // Every way in which numbers and pointers reach a kernel.
-// RUN: env ADPASS_EMU_LEAKS=1 %check %s -DNESTED -DONE_DIRECTION
+// RUN: env ADPASS_EMU_LEAKS=1 %check %s -O0 -w
+// RUN: env ADPASS_EMU_LEAKS=1 %check %s -O2 -w -DNESTED -DONE_DIRECTION
 #include "launch.cuh"
 
 struct Polynomial {
@@ -9,9 +10,10 @@ struct Polynomial {
   double *out;
 };
 
+// Its type is packed in the IR.
 struct Pair {
-  int shift;
-  double weight;
+  double weight = 1;
+  int shift = 0;
 };
 
 struct Cube {
@@ -48,9 +50,9 @@ void by_value(const double *x, double *y, int n) {
     p.coefficients[0] *= x[3];
     p.add = true;
   }
-  apply<<<1, n>>>(Cube{}, true, {3, x[1]}, Offset(x[2] * x[0]), out.data, in.data);
+  apply<<<1, n>>>(Cube{}, true, {x[1], 3}, Offset(x[2] * x[0]), out.data, in.data);
   const double gain = x[3];
-  apply<<<1, n>>>([gain] __device__(double v) { return sin(gain * v); }, false, {0, 2}, Offset(1),
+  apply<<<1, n>>>([gain] __device__(double v) { return sin(gain * v); }, false, {2, 0}, Offset(1),
                   in.data, out.data);
   out.download(y);
 }
@@ -94,21 +96,25 @@ __constant__ int rotation;
 __device__ double carried[16];
 __device__ const double *source;
 
-AD_DIFFERENTIABLE __global__ void weigh() {
+__global__ void count_up(uchar2 *out) { out[threadIdx.x].x = threadIdx.x; }
+
+AD_DIFFERENTIABLE __global__ void weigh(uchar2 *shifts) {
   const int i = threadIdx.x;
-  carried[i] = carried[i] * weights[(i + rotation) % 3] + source[i] * source[i];
+  carried[i] = carried[i] * weights[(shifts[i].x + rotation) % 3] + source[i] * source[i];
 }
 
 void in_variables(const double *x, double *y, int n) {
   const OnDevice in(x + 4, n);
   cudaMemcpyToSymbol(source, &in.data, sizeof in.data);
   cudaMemcpyToSymbol(weights, x, 3 * sizeof(double));
+  const OnDevice<uchar2> shifts(n);
+  count_up<<<1, n>>>(shifts);
   double *address;
   cudaGetSymbolAddress(reinterpret_cast<void **>(&address), carried);
   cudaMemcpy(address, in, in.bytes, cudaMemcpyDeviceToDevice);
   for (int k = 0; k < 3; ++k) {
     cudaMemcpyToSymbolAsync(rotation, &k, sizeof k);
-    weigh<<<1, n>>>();
+    weigh<<<1, n>>>(shifts);
     cudaMemcpyToSymbol(weights, x + k + 1, sizeof(double), k * sizeof(double));
   }
   cudaMemcpyFromSymbol(y, carried, n * sizeof(double));

@@ -61,12 +61,12 @@ __device__ double add_to_total(double x) {
 }
 __global__ void repeated(double *out) { *out = __fwddiff<double>((void *)add_to_total, 3.0, 1.0); }
 
-AD_DIFFERENTIABLE __global__ void words(long *to, const long *from) { *to = *from; }
+AD_DIFFERENTIABLE __global__ void words(int4 *to, const int4 *from) { *to = *from; }
 __global__ void count(int *counter) { ++*counter; }
 
 void as_integers(double *data) {
   // HOST-DAG: :[[@LINE+1]]:{{.*}}warning: {{.*}}is given active numbers as integers
-  words<<<1, 1>>>(reinterpret_cast<long *>(data + 1), reinterpret_cast<long *>(data));
+  words<<<1, 1>>>(reinterpret_cast<int4 *>(data + 2), reinterpret_cast<int4 *>(data));
   // HOST-DAG: :[[@LINE+1]]:{{.*}}warning: {{.*}}may use a device variable that is active
   count<<<1, 1>>>(OnDevice<int>(1));
 }
