@@ -92,7 +92,8 @@ def check_command(driver_only: bool = False) -> str:
     return shlex.join(words) + " --folder %t.programs"
 
 
-device = [clang, *cuda_flags(arch), *plugin, "--cuda-device-only", "-S", "-o", "-"]
+one_side = [clang, *cuda_flags(arch), *plugin, "-S", "-o", "-"]
+device = [*one_side, "--cuda-device-only"]
 fuzz = [sys.executable, str(tools / "fuzz/run"), "--plugin", config.plugin, "--clang", clang]
 if cuda:
     fuzz += ["--emu", emu, "--cuda-path", cuda]
@@ -108,7 +109,7 @@ commands = {
     "emu": [emu, *cuda_flags(arch), *cudart],
     "emu_driver": [emu, *driver_flags],
     "fuzz": fuzz,
-    "host_ir": [clang, *cuda_flags(arch), *plugin, "--cuda-host-only", "-S", "-emit-llvm", "-o", "-"],
+    "host_ir": [*one_side, "--cuda-host-only", "-emit-llvm"],
     "lli": [os.path.join(config.llvm_tools, "lli")],
     "opt": [opt, f"-load-pass-plugin={config.plugin}"],
     "plugin": [config.plugin],

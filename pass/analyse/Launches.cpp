@@ -38,7 +38,9 @@ public:
   /// Takes the instruction, the entry's parameter, whether it points there itself, and the access.
   using Visitor = function_ref<void(Instruction &, unsigned, bool, uint64_t)>;
 
-  AccessFinder(const Program &P, const PointsTo &Pointers, const Types *Contents, Visitor Visit);
+  AccessFinder(const PointsTo &Pointers, const Types *Contents, Visitor Visit)
+      : Pointers(Pointers), Contents(Contents), Visit(Visit) {}
+  void run(const Program &P);
 
 private:
   void note(Instruction &I, const Value *Pointer, uint64_t Access);
@@ -51,9 +53,7 @@ private:
 };
 } // namespace
 
-AccessFinder::AccessFinder(const Program &P, const PointsTo &Pointers, const Types *Contents,
-                           Visitor Visit)
-    : Pointers(Pointers), Contents(Contents), Visit(Visit) {
+void AccessFinder::run(const Program &P) {
   for (const Argument &Arg : P.Root.F->args())
     ByBeyond[Pointers.targets(&Arg).front().Obj->Beyond] = Arg.getArgNo();
   for (Function *F : P.Functions)
@@ -92,11 +92,11 @@ void AccessFinder::visit(Instruction &I) {
 SmallVector<runtime::Footprint> footprintsOf(const Program &P, unsigned NumPointers,
                                              const PointsTo &Pointers, const Types *Contents) {
   SmallVector<runtime::Footprint> Found(NumPointers);
-  AccessFinder(P, Pointers, Contents,
-               [&](Instruction &, unsigned Param, bool Direct, uint64_t Access) {
-                 if (Param && Param <= NumPointers)
-                   (Direct ? Found[Param - 1].Direct : Found[Param - 1].Beyond) |= Access;
-               });
+  auto Note = [&](Instruction &, unsigned Param, bool Direct, uint64_t Access) {
+    if (Param && Param <= NumPointers)
+      (Direct ? Found[Param - 1].Direct : Found[Param - 1].Beyond) |= Access;
+  };
+  AccessFinder(Pointers, Contents, Note).run(P);
   return Found;
 }
 
@@ -118,7 +118,7 @@ void checkKernel(const Program &P, ArrayRef<char> Slots, const PointsTo &Pointer
       Diags.error(I, "this writes through a parameter whose type tells the host that it doesn't, "
                      "or writes no floating-point numbers; declare the parameter as what it is");
   };
-  AccessFinder(P, Pointers, &Contents, Check);
+  AccessFinder(Pointers, &Contents, Check).run(P);
 }
 
 void checkContests(const Program &P, ArrayRef<runtime::Footprint> Footprints, Diagnostics &Diags) {
@@ -130,7 +130,7 @@ void checkContests(const Program &P, ArrayRef<runtime::Footprint> Footprints, Di
                      "minimum or maximum, so reverse mode can't tell which thread won; leave the "
                      "comparing to the atomicCAS loop, and give the result a parameter of its own");
   };
-  AccessFinder(P, PointsTo(P), nullptr, Check);
+  AccessFinder(PointsTo(P), nullptr, Check).run(P);
 }
 
 void checkReplay(const Program &P, Diagnostics &Diags) {

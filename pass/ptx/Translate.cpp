@@ -107,7 +107,7 @@ bool Translator::translate(const Statement &S) {
 
 std::optional<std::string> Translator::run(const InlineAsm &Asm) {
   const std::string Source = withoutComments(Asm.getAsmString());
-  const std::string Whole = StringRef(Source).trim().str();
+  std::string Whole = StringRef(Source).trim().str();
   IsVolatileAsm = Asm.hasSideEffects();
   if (!bindOperands(Asm))
     return Whole;
