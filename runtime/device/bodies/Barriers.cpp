@@ -8,11 +8,8 @@ using namespace adpass::runtime;
 /// Unlike __syncthreads_count, this lets the lanes of a warp come from different places.
 unsigned countAtBarrier(unsigned Barrier, bool Vote) asm("llvm.nvvm.barrier.cta.red.popc.all");
 
-/// One round at the block's barrier. There is one copy of the instruction, since compute-sanitizer
-/// takes threads that wait at different ones for an error.
-ADPASS_API __attribute__((noinline)) unsigned __adpass_body_meet(int Vote) {
-  return countAtBarrier(0, Vote);
-}
+/// One round at the block's barrier.
+ADPASS_INLINE unsigned __adpass_body_meet(int Vote) { return countAtBarrier(0, Vote); }
 
 ALWAYS_INLINE static unsigned ballot(bool Vote) { return __nvvm_vote_ballot_sync(WholeWarp, Vote); }
 
