@@ -82,13 +82,12 @@ void Barriers::transpose(IRBuilderBase &B, CallBase &Barrier) const {
     Instruction *Same = B.Insert(Barrier.clone());
     if (MayLeaveEarly && mayNeedWholeWarp(*Same))
       announce(*Same, Meeting::OfWarp);
-  } else if (!MayLeaveEarly) {
-    B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, Barrier.getArgOperand(0));
-  } else {
-    if (!OfWarp.empty())
-      announce(B, B.getInt32(-1), Meeting::OfBlock);
-    round(B, B.getFalse());
+    return;
   }
+  if (MayLeaveEarly && !OfWarp.empty())
+    announce(B, B.getInt32(-1), Meeting::OfBlock);
+  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all,
+                    MayLeaveEarly ? B.getInt32(0) : Barrier.getArgOperand(0));
 }
 
 void Barriers::pair(Instruction &Step, Instruction &Reverse) const {

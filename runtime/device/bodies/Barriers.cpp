@@ -5,11 +5,20 @@
 
 using namespace adpass::runtime;
 
-/// Unlike __syncthreads_count, this lets the lanes of a warp come from different places.
-unsigned countAtBarrier(unsigned Barrier, bool Vote) asm("llvm.nvvm.barrier.cta.red.popc.all");
+/// Unlike __syncthreads, this lets the lanes of a warp come from different places.
+ALWAYS_INLINE static void barrier() { __nvvm_barrier_sync(0); }
 
-/// One round at the block's barrier.
-ADPASS_INLINE unsigned __adpass_body_meet(int Vote) { return countAtBarrier(0, Vote); }
+/// Counts the votes of the block. The barrier that counts by itself faults or miscounts on an H200
+/// when a warp is split. Only differences of the total matter, so it may start as anything.
+ADPASS_API __attribute__((noinline)) unsigned __adpass_body_meet(int Vote) {
+  static __attribute__((address_space(3), loader_uninitialized)) volatile unsigned Total;
+  const unsigned Before = Total;
+  barrier();
+  if (Vote)
+    __scoped_atomic_fetch_add(&Total, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+  barrier();
+  return Total - Before;
+}
 
 ALWAYS_INLINE static unsigned ballot(bool Vote) { return __nvvm_vote_ballot_sync(WholeWarp, Vote); }
 
@@ -49,8 +58,8 @@ ADPASS_INLINE void __adpass_body_turn(int InBlock, int InWarp, int Counts) {
       __adpass_body_meet(false);
 
   for (; WithBlock; --WithBlock)
-    __adpass_body_meet(false);
+    barrier();
   for (; WithWarp; --WithWarp)
     if (listen() == Meeting::OfBlock)
-      __adpass_body_meet(false);
+      barrier();
 }
