@@ -18,15 +18,10 @@ static uint64_t bytesOf(const GlobalVariable &G) {
   return sizeOf(G.getValueType(), G.getDataLayout());
 }
 
-static GlobalVariable *createShared(Module &M, Type *Ty, const Twine &Name) {
-  return new GlobalVariable(M, Ty, false, GlobalValue::InternalLinkage, UndefValue::get(Ty), Name,
-                            nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
-}
-
 /// Sends the uses of \p Shadow through an address that a new shared variable holds.
 static GlobalVariable *redirect(GlobalVariable &Shadow) {
   Type *Ptr = PointerType::get(Shadow.getContext(), 0);
-  GlobalVariable *Address = createShared(*Shadow.getParent(), Ptr, "adpass_shadow_address");
+  GlobalVariable *Address = createSharedVariable(*Shadow.getParent(), Ptr, "adpass_shadow_address");
   convertUsersOfConstantsToInstructions(&Shadow);
   for (User *U : to_vector(Shadow.users())) {
     auto *Cast = dyn_cast<AddrSpaceCastInst>(U);
@@ -63,7 +58,8 @@ static void instrument(Function &Kernel, ArrayRef<GlobalVariable *> Shadows,
   }
   Value *Finished = nullptr;
   if (!Taken.empty()) {
-    Finished = Generic(createShared(*Kernel.getParent(), B.getInt32Ty(), "adpass_finished"));
+    Finished =
+        Generic(createSharedVariable(*Kernel.getParent(), B.getInt32Ty(), "adpass_finished"));
     callRuntime(B, "block_clear", {Finished, B.getInt32(4)});
   }
   B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, B.getInt32(0));

@@ -108,6 +108,11 @@ AllocaInst *createLocal(IRBuilderBase &B, Type *Ty, const Twine &Name) {
   return IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Ty, nullptr, Name);
 }
 
+GlobalVariable *createSharedVariable(Module &M, Type *Ty, const Twine &Name) {
+  return new GlobalVariable(M, Ty, false, GlobalValue::InternalLinkage, UndefValue::get(Ty), Name,
+                            nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
+}
+
 Value *allocatedBytes(IRBuilderBase &B, AllocaInst &Local) {
   return B.CreateMul(B.CreateZExt(Local.getArraySize(), B.getInt64Ty()),
                      B.getInt64(Local.getDataLayout().getTypeAllocSize(Local.getAllocatedType())));

@@ -70,6 +70,9 @@ BasicBlock::iterator after(Instruction &I);
 /// Creates a static alloca in the function that \p B is building.
 AllocaInst *createLocal(IRBuilderBase &B, Type *Ty, const Twine &Name = "");
 
+/// Creates a variable in the shared memory of a block, which starts as garbage.
+GlobalVariable *createSharedVariable(Module &M, Type *Ty, const Twine &Name);
+
 /// Computes the size of \p Local.
 Value *allocatedBytes(IRBuilderBase &B, AllocaInst &Local);
 

@@ -73,10 +73,6 @@ static void announce(Instruction &I, Meeting Next) {
   laneMaskOf(I)->set(announce(B, *laneMaskOf(I), Next));
 }
 
-static Value *round(IRBuilderBase &B, Value *Vote) {
-  return callBody(B, "meet", B.CreateZExt(Vote, B.getInt32Ty()), B.getInt32Ty());
-}
-
 void Barriers::transpose(IRBuilderBase &B, CallBase &Barrier) const {
   if (!is_contained(OfBlock, &Barrier)) {
     Instruction *Same = B.Insert(Barrier.clone());
@@ -98,13 +94,16 @@ void Barriers::pair(Instruction &Step, Instruction &Reverse) const {
 }
 
 /// Replaces the forward \p Barrier with rounds that those who have returned can join.
-void Barriers::meet(IRBuilderBase &B, CallBase &Barrier) const {
+void Barriers::meet(IRBuilderBase &B, CallBase &Barrier, Value *Total) const {
+  auto Round = [&](Value *Vote) {
+    return callBody(B, "meet", {Total, B.CreateZExt(Vote, B.getInt32Ty())}, B.getInt32Ty());
+  };
   B.SetInsertPoint(&Barrier);
   if (!OfWarp.empty())
     announce(B, B.getInt32(-1), Meeting::OfBlock);
-  Value *Going = round(B, B.getTrue());
+  Value *Going = Round(B.getTrue());
   const bool Votes = !Barrier.getType()->isVoidTy();
-  Value *Count = Counts ? round(B, Votes ? Barrier.getArgOperand(1) : B.getFalse()) : nullptr;
+  Value *Count = Counts ? Round(Votes ? Barrier.getArgOperand(1) : B.getFalse()) : nullptr;
   if (Votes)
     Barrier.replaceAllUsesWith(Barrier.getType() == B.getInt32Ty() ? Count
                                : calleeOf(Barrier)->getName().contains(".and.")
@@ -143,13 +142,18 @@ void Barriers::finish(Instruction &Turn, Sweeps &Out) const {
   B.SetInsertPoint(&Turn);
   Value *InWarp =
       OfBlock.empty() ? static_cast<Value *>(Track(OfWarp)) : B.getInt1(!OfWarp.empty());
+  // Each derivative counts for itself, since the rounds of an outer one fall within those of an
+  // inner.
+  Value *Total = B.CreateAddrSpaceCast(
+      createSharedVariable(*Turn.getModule(), B.getInt32Ty(), "adpass_votes"), B.getPtrTy());
   callBody(B, "turn",
-           {B.getInt32(!OfBlock.empty()), B.CreateZExt(InWarp, B.getInt32Ty()), B.getInt32(Counts)},
+           {Total, B.getInt32(!OfBlock.empty()), B.CreateZExt(InWarp, B.getInt32Ty()),
+            B.getInt32(Counts)},
            nullptr);
   for (CallBase *Call : OfWarp)
     announce(*Call, isWarpBarrier(Call) ? Meeting::OfWarp : Meeting::OneWay);
   for (CallBase *Barrier : OfBlock)
-    meet(B, *Barrier);
+    meet(B, *Barrier, Total);
   linkBodies(*Out.Forward);
 }
 

@@ -27,7 +27,7 @@ public:
   void finish(Instruction &Turn, Sweeps &Out) const;
 
 private:
-  void meet(IRBuilderBase &B, CallBase &Barrier) const;
+  void meet(IRBuilderBase &B, CallBase &Barrier, Value *Total) const;
 
   SmallVector<CallBase *> OfBlock, OfWarp; ///< Those that every thread, or every lane, may need.
   bool MayLeaveEarly = false, Counts = false;

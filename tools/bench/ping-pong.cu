@@ -138,7 +138,7 @@ static bool compare(int n) {
 int main(int count, char **arguments) {
   std::vector<int> sizes;
   for (int k = 1; k < count; ++k)
-    sizes.push_back(std::atoi(arguments[k]));
+    sizes.push_back(std::strtol(arguments[k], nullptr, 10));
   if (sizes.empty())
     sizes = {1 << 14, 1 << 17, 1 << 20, 1 << 22};
   return std::count_if(sizes.begin(), sizes.end(), compare) != static_cast<long>(sizes.size());

@@ -10,14 +10,13 @@ ALWAYS_INLINE static void barrier() { __nvvm_barrier_sync(0); }
 
 /// Counts the votes of the block. The barrier that counts by itself faults or miscounts on an H200
 /// when a warp is split. Only differences of the total matter, so it may start as anything.
-ADPASS_API __attribute__((noinline)) unsigned __adpass_body_meet(int Vote) {
-  static __attribute__((address_space(3), loader_uninitialized)) volatile unsigned Total;
-  const unsigned Before = Total;
+ADPASS_INLINE unsigned __adpass_body_meet(volatile unsigned *Total, int Vote) {
+  const unsigned Before = *Total;
   barrier();
   if (Vote)
-    __scoped_atomic_fetch_add(&Total, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+    __scoped_atomic_fetch_add(Total, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
   barrier();
-  return Total - Before;
+  return *Total - Before;
 }
 
 ALWAYS_INLINE static unsigned ballot(bool Vote) { return __nvvm_vote_ballot_sync(WholeWarp, Vote); }
@@ -43,19 +42,20 @@ ALWAYS_INLINE static Meeting listen() {
 
 /// Sits out the rest of the forward sweep, first with the warp and then with the block, and then
 /// the part of the reverse sweep that undoes it. If \p Counts, a forward barrier takes two rounds.
-ADPASS_INLINE void __adpass_body_turn(int InBlock, int InWarp, int Counts) {
+ADPASS_INLINE void __adpass_body_turn(volatile unsigned *Total, int InBlock, int InWarp,
+                                      int Counts) {
   unsigned WithWarp = 0, WithBlock = 0;
   for (Meeting Next; InWarp && (Next = listen()) != Meeting::None;) {
     WithWarp += Next != Meeting::OneWay;
     if (Next != Meeting::OfBlock)
       continue;
-    __adpass_body_meet(false);
+    __adpass_body_meet(Total, false);
     if (Counts)
-      __adpass_body_meet(false);
+      __adpass_body_meet(Total, false);
   }
-  for (; InBlock && __adpass_body_meet(false); ++WithBlock)
+  for (; InBlock && __adpass_body_meet(Total, false); ++WithBlock)
     if (Counts)
-      __adpass_body_meet(false);
+      __adpass_body_meet(Total, false);
 
   for (; WithBlock; --WithBlock)
     barrier();
