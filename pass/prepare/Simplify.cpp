@@ -51,6 +51,16 @@ static void hideTies(Instruction &I) {
   }
 }
 
+/// SROA takes a copy of unknown length to reach the end of its struct, and would turn all the
+/// members from there on into one array of bytes.
+static void keepMembersApart(MemIntrinsic &Call) {
+  for (Use &U : Call.args())
+    if (U->getType()->isPointerTy() && !isa<Constant>(Call.getLength()))
+      hide(U);
+    else if (isOperation(*U, "hidden"))
+      U.set(cast<CallInst>(U)->getArgOperand(0));
+}
+
 /// Whether \p Call is known by name to be one that never throws.
 static bool cannotThrow(const CallBase &Call) {
   const LibraryCall *Known = findLibraryCall(Call);
@@ -84,6 +94,8 @@ void simplify(Function &F) {
       splitScale(I);
     } else if (isSharedAccess(I) && isa<AllocaInst>(getUnderlyingObject(I.getOperand(0)))) {
       makePlain(I);
+    } else if (auto *Bytes = dyn_cast<MemIntrinsic>(&I)) {
+      keepMembersApart(*Bytes);
     } else {
       hideTies(I);
       if (auto *Call = dyn_cast<CallInst>(&I))
@@ -96,6 +108,9 @@ void simplify(Function &F) {
 void finishSimplifying(Function &F) {
   raiseAtomicLoops(F);
   runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
+  for (Instruction &I : instructions(F))
+    if (auto *Bytes = dyn_cast<MemIntrinsic>(&I))
+      keepMembersApart(*Bytes);
   if (isDevice(*F.getParent()))
     markShortLoops(F);
   // Unrolling a short loop lets the small arrays that it indexes become values.
