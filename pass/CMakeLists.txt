@@ -27,8 +27,8 @@ add_library(ADPass MODULE
   transpose/Transpose.cpp
   storage/Checkpoints.cpp storage/Frames.cpp storage/Policy.cpp storage/Replay.cpp
   storage/Storage.cpp
-  lower/BlockShadows.cpp lower/Holding.cpp lower/Link.cpp lower/Operations.cpp
-  lower/SharedShadows.cpp)
+  lower/BlockShadows.cpp lower/Holding.cpp lower/Huge.cpp lower/Link.cpp
+  lower/Operations.cpp lower/SharedShadows.cpp)
 target_include_directories(ADPass PRIVATE . ../runtime)
 target_link_libraries(ADPass PRIVATE ADPassPtx ADPassRuntime)
 set_target_properties(ADPass PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -22,6 +22,9 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All);
 /// Expands the operations that are the same for every target.
 void lowerOperations(const Derivative &D);
 
+/// Cuts up \p F if it would otherwise be slow to compile for the host.
+void splitIfHuge(Function &F);
+
 /// Makes each kernel of \p M start with zeros in the shadows of its shared variables.
 void lowerBlockShadows(Module &M);
 

@@ -6,13 +6,11 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Debug.h"
 #include "llvm/Support/KnownFPClass.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/EscapeEnumerator.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -20,8 +18,6 @@ namespace adpass {
 
 /// A tape starts on the stack, and goes on in the heap.
 static constexpr uint64_t StackTapeBytes = 1024;
-/// In a function of more instructions than the first, no block has more than the second.
-static constexpr unsigned HugeFunction = 2000, LongestBlock = 256;
 
 /// The verifier wants a location on each call that may be inlined.
 static void locateCalls(Function &F) {
@@ -164,22 +160,6 @@ static Value *lowerClose(CallInst &Call, bool Defers) {
   return callRuntime(B, "tape_close", Call.getArgOperand(0));
 }
 
-/// The vectoriser and the schedulers take time quadratic in a block's length, and a reverse sweep
-/// is several times as long as its primal. An empty `asm goto` ends a block for good, at no cost.
-static void splitLongBlocks(Function &F) {
-  for (BasicBlock &BB : F) {
-    BasicBlock::iterator Cut = BB.getFirstNonPHIOrDbgOrAlloca();
-    for (unsigned I = 0; I < LongestBlock && Cut != BB.end(); ++I)
-      ++Cut;
-    if (Cut == BB.end())
-      continue;
-    BasicBlock *Rest = BB.splitBasicBlock(Cut);
-    auto *Nothing =
-        InlineAsm::get(FunctionType::get(Type::getVoidTy(F.getContext()), false), "", "", true);
-    ReplaceInstWithInst(BB.getTerminator(), CallBrInst::Create(Nothing, Rest, {}, {}));
-  }
-}
-
 void lowerOperations(const Derivative &D) {
   // An indirect call would cost every kernel registers, so only those that need one get it.
   const bool Device = isDevice(*D.Functions.front()->getParent());
@@ -208,8 +188,6 @@ void lowerOperations(const Derivative &D) {
     // that alias. It leaves alone a function whose address is taken.
     if (any_of(F->users(), [&](User *U) { return cast<Instruction>(U)->getFunction() == F; }))
       appendToCompilerUsed(*F->getParent(), F);
-    if (!Device && F->getInstructionCount() > HugeFunction)
-      splitLongBlocks(*F);
     locateCalls(*F);
   }
 }

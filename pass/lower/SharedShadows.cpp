@@ -218,8 +218,11 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
     for (Function *F : D.Functions)
       runPasses(*F, "instsimplify,adce,simplifycfg,early-cse");
   if (!isDevice(M)) {
-    for (const Derivative &D : All)
+    for (const Derivative &D : All) {
       lowerOperations(D);
+      for (Function *F : D.Functions)
+        splitIfHuge(*F);
+    }
     return;
   }
   for (const Derivative &D : All)
