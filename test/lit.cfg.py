@@ -98,7 +98,10 @@ fuzz = [sys.executable, str(tools / "fuzz/run"), "--plugin", config.plugin, "--c
 if cuda:
     fuzz += ["--emu", emu, "--cuda-path", cuda]
 
+bench = [sys.executable, str(tools / "bench/run"), "--plugin", config.plugin, "--emu", emu]
+
 commands = {
+    "bench": [*bench, "--cuda-path", cuda],
     "cccl": [f"-isystem{cuda}/include/cccl"],
     "clang": [clang, inputs, *plugin],
     "clang_plain": [config.clang, inputs],

@@ -2,8 +2,9 @@
 // from the same launches with two backward kernels written by hand. All save each step's state by a
 // copy, in memory that they allocate and free. It fails if they differ or memory leaks.
 //
-//   clang++ -O3 -fpass-plugin=libADPass.so --cuda-gpu-arch=sm_90 ping-pong.cu -lcudart
-//   ./a.out [CELLS...]
+// Its arguments, if any, are the numbers of cells.
+#include "arrays.cuh"
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -14,7 +15,7 @@
 extern int ad_const, ad_dup;
 template <class... Args> void __autodiff(void *, Args...);
 
-constexpr int Steps = 1000, BlockSize = 256, Repeats = 7;
+constexpr int Steps = Small ? 10 : 1000, BlockSize = 256, Repeats = Small ? 1 : 7;
 constexpr double Diffusion = 0.2, Growth = 0.001;
 
 __attribute__((annotate("ad_differentiable"))) __global__ void advance(const double *now,
@@ -140,6 +141,6 @@ int main(int count, char **arguments) {
   for (int k = 1; k < count; ++k)
     sizes.push_back(std::strtol(arguments[k], nullptr, 10));
   if (sizes.empty())
-    sizes = {1 << 14, 1 << 17, 1 << 20, 1 << 22};
+    sizes = Small ? std::vector{300} : std::vector{1 << 14, 1 << 17, 1 << 20, 1 << 22};
   return std::count_if(sizes.begin(), sizes.end(), compare) != static_cast<long>(sizes.size());
 }

@@ -1,0 +1,1 @@
+"""Times generated derivatives against hand-written ones, a peer plugin and JAX."""
