@@ -35,7 +35,8 @@ def ours(name: str, options: Namespace, more_flags: list[str]) -> Compiler:
 
 
 def peer(options: Namespace) -> Compiler:
-    flags = [f"-fpass-plugin={options.peer}", *PEER_NAMES]
+    # -fplugin lets it into the front end too, which it may need for the maths functions.
+    flags = [f"-fplugin={options.peer}", f"-fpass-plugin={options.peer}", *PEER_NAMES]
     return compiler(PEER_BUILD, options.peer_clang, options.peer_cuda, options.arch, flags)
 
 

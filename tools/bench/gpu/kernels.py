@@ -18,16 +18,32 @@ JAX_SCRIPT = Path(__file__).with_name("with_jax.py")
 
 
 def time_build(
-    folder: Folder, build: str, name: str, seconds: int
+    folder: Folder, build: str, name: str, heap: bool, seconds: int
 ) -> tuple[Timing, dict[str, float]]:
-    record = folder.record(build, name)
-    mentions_malloc = record.mentions_malloc if record else None
-    command = "time-with-heap" if build == PEER_BUILD and mentions_malloc else "time"
-    finished = folder.run(build, name, [command], seconds)
+    finished = folder.run(build, name, ["time-with-heap" if heap else "time"], seconds)
     figures = finished.scalars()
     timing = judge(figures.get("generated_ms"), figures.get("error"), finished.problem)
-    timing.mentions_malloc = mentions_malloc
+    timing.mentions_malloc = mentions_malloc(folder, build, name)
     return timing, figures
+
+
+def mentions_malloc(folder: Folder, build: str, name: str) -> bool | None:
+    record = folder.record(build, name)
+    return record.mentions_malloc if record else None
+
+
+def time_ours(folder: Folder, name: str, seconds: int) -> tuple[Timing, dict[str, float]]:
+    """To need a heap is a failure, but the time with one is still worth knowing."""
+    timing, figures = time_build(folder, PLAIN_BUILD, name, False, seconds)
+    if timing.ms is None and timing.mentions_malloc:
+        timing, _ = time_build(folder, PLAIN_BUILD, name, True, seconds)
+        timing.problem = timing.problem or "needs a large heap"
+    return timing, figures
+
+
+def time_peer(folder: Folder, name: str, seconds: int) -> Timing:
+    heap = bool(mentions_malloc(folder, PEER_BUILD, name))
+    return time_build(folder, PEER_BUILD, name, heap, seconds)[0]
 
 
 def add_jax(rows: list[Row], folder: Folder, options: Namespace) -> None:
@@ -53,7 +69,7 @@ def describe(bytes_per_ms: float, heap_bytes: float) -> str:
 
 
 def run(names: list[str], folder: Folder, options: Namespace) -> Section:
-    ours = {name: time_build(folder, PLAIN_BUILD, name, options.timeout) for name in names}
+    ours = {name: time_ours(folder, name, options.timeout) for name in names}
     bytes_per_ms = max(figures.get("bytes_per_ms", 0) for _, figures in ours.values())
     heap_bytes = max(figures.get("heap_bytes", 0) for _, figures in ours.values())
     rows = []
@@ -62,7 +78,7 @@ def run(names: list[str], folder: Folder, options: Namespace) -> Section:
         row.floor_ms = figures["bytes"] / bytes_per_ms if "bytes_per_ms" in figures else None
         row.timings[OURS] = timing
         if not options.no_peer and folder.record(PEER_BUILD, name):
-            row.timings[PEER], _ = time_build(folder, PEER_BUILD, name, options.timeout)
+            row.timings[PEER] = time_peer(folder, name, options.timeout)
         rows.append(row)
     if not options.no_jax and find_spec("jax"):
         add_jax([row for row in rows if row.hand_ms], folder, options)
