@@ -8,7 +8,7 @@ set_target_properties(ADPassPtx PROPERTIES
 add_library(ADPass MODULE
   Plugin.cpp ServeKernel.cpp Server.cpp
   support/Bitcode.cpp support/Diagnostics.cpp support/Halves.cpp support/IR.cpp
-  support/Launch.cpp support/Operations.cpp
+  support/Launch.cpp support/Operations.cpp support/Remarks.cpp
   rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/MathNames.cpp rules/Term.cpp
   rules/Moves.cpp
   ptx/Raise.cpp
@@ -17,8 +17,8 @@ add_library(ADPass MODULE
   prepare/Bodies.cpp prepare/CudaCalls.cpp prepare/Halves.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   prepare/AtomicLoops.cpp prepare/Kernel.cpp prepare/Launches.cpp prepare/Shuffles.cpp
-  analyse/Activity.cpp analyse/Flow.cpp analyse/Launches.cpp analyse/Layout.cpp
-  analyse/Overwrites.cpp
+  analyse/Activity.cpp analyse/Affine.cpp analyse/Agreement.cpp analyse/Flow.cpp
+  analyse/Launches.cpp analyse/Layout.cpp analyse/Overwrites.cpp
   analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
   linearise/Calls.cpp linearise/Labels.cpp linearise/Launches.cpp
   linearise/Lineariser.cpp linearise/Memory.cpp
@@ -26,9 +26,10 @@ add_library(ADPass MODULE
   transpose/Adjoints.cpp transpose/Barriers.cpp transpose/Launches.cpp transpose/Mirror.cpp
   transpose/Transpose.cpp
   storage/Checkpoints.cpp storage/Frames.cpp storage/Policy.cpp storage/Replay.cpp
-  storage/Storage.cpp
-  lower/BlockShadows.cpp lower/Holding.cpp lower/Huge.cpp lower/Link.cpp
-  lower/Operations.cpp lower/SharedShadows.cpp)
+  storage/Report.cpp storage/Storage.cpp storage/Tiles.cpp
+  lower/Additions.cpp lower/Batches.cpp lower/Block.cpp lower/BlockShadows.cpp lower/BlockSums.cpp
+  lower/Determinism.cpp lower/Holding.cpp lower/Huge.cpp lower/Link.cpp lower/Operations.cpp
+  lower/Prefetch.cpp lower/SharedShadows.cpp lower/SinCos.cpp)
 target_include_directories(ADPass PRIVATE . ../runtime)
 target_link_libraries(ADPass PRIVATE ADPassPtx ADPassRuntime)
 set_target_properties(ADPass PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

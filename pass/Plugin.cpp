@@ -28,7 +28,9 @@ struct ADPass : PassInfoMixin<ADPass> {
       return Unused;
     });
     defineMarkers(M);
-    lowerDerivatives(M, S.Derivatives);
+    lowerDerivatives(M, S.Derivatives, S.Said);
+    for (const auto &[Params, Found] : S.Summaries)
+      exportSummary(Params, Found);
     linkLibraries(M);
     return PreservedAnalyses::none();
   }

@@ -4,6 +4,7 @@
 #include "Server.h"
 #include "analyse/Launches.h"
 #include "prepare/Limits.h"
+#include "support/Options.h"
 
 namespace adpass {
 
@@ -61,6 +62,7 @@ void Server::serveKernel(Function &Kernel) {
   if (Kernel.getParent()->getFunction(variantName(Name, Forward)) || !checkLimits(Kernel, Diags))
     return;
   serveAll(Kernel);
+  const size_t Earlier = Derivatives.size();
   const KernelParameters Params(Kernel);
   const Footprints Nothing(Params.Pointers.size());
   Program First = prepare(createEntry(Params, Forward), Diags);
@@ -87,7 +89,15 @@ void Server::serveKernel(Function &Kernel) {
     Found.Reason = Diags.firstError();
   }
   addVariant(Reversed, ForwardOverReverse, Name, Root, Found);
-  exportSummary(Params, Found);
+  Summaries.emplace_back(Params, Found);
+  if (!Deterministic)
+    return;
+  // The ledger comes last, since the variant of the second order doesn't take it.
+  createSettle(Kernel);
+  for (Derivative &D : drop_begin(Derivatives, Earlier))
+    if (Function *&F = D.Functions.front();
+        variantOf(*F) == Reverse || variantOf(*F) == ReverseApart)
+      F = addLedger(*F);
 }
 
 } // namespace adpass

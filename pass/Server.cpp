@@ -25,7 +25,7 @@ static void print(StringRef Stage, const Program &P, const Activity *Active = nu
 }
 
 /// Turns the functions of \p P into its derivative, unless it reports an error.
-static void differentiate(Program &P, const Directions &R, Diagnostics &Diags) {
+static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, Remarks &Said) {
   const PointsTo Pointers(P);
   const Types Contents(P, Pointers);
   const Activity Active(P, Pointers, Contents);
@@ -53,7 +53,7 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags) {
   std::vector<Sweeps> All = transpose(P, Linear, Order, Diags);
   print("transpose", P);
   for (Sweeps &S : All)
-    planStorage(S);
+    planStorage(S, Said);
   print("storage", P);
 }
 
@@ -70,7 +70,7 @@ bool Server::derive(Program &P, const Directions &Wanted, Diagnostics &Diags) {
         return any_of(instructions(F), [](const Instruction &I) { return isSharedAccess(I); });
       });
   if (!Diags.failed())
-    differentiate(P, Wanted, Diags);
+    differentiate(P, Wanted, Diags, Said);
   if (!Diags.failed() && !finalise(P.Functions))
     Diags.error("the derivative of " + Name +
                 " came out as invalid IR, which is a bug in ADPass; please report it");

@@ -23,6 +23,8 @@ public:
   void serveKernel(Function &Kernel);
 
   SmallVector<Derivative> Derivatives;
+  std::vector<std::pair<KernelParameters, KernelFindings>> Summaries;
+  Remarks Said;
 
 private:
   Program prepare(const Entry &Root, Diagnostics &Diags);

@@ -40,14 +40,14 @@ embed(AddKernelPTX "${CMAKE_CURRENT_BINARY_DIR}/AddKernel.ptx")
 add_runtime(HostRuntime FLAGS -fPIC
             SOURCES ${common} host/Platform.cpp host/Streams.cpp host/Transfers.cpp
                     host/Blocks.cpp host/Halves.cpp host/Rows.cpp host/History.cpp host/Kernels.cpp
-                    host/Launches.cpp host/Variables.cpp
+                    host/Launches.cpp host/Ledger.cpp host/Variables.cpp
                     "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
 # Bodies are differentiated, so they stay as the front end left them, like the user's code.
 add_runtime(HostBodies FLAGS -fPIC -Xclang -disable-llvm-passes SOURCES host/bodies/CudaBlocks.cpp)
 add_runtime(DeviceBodies FLAGS ${nvptx} SOURCES device/bodies/Barriers.cpp)
 add_runtime(DeviceRuntime FLAGS ${nvptx}
-            SOURCES ${common} device/Accumulate.cpp device/Block.cpp device/Exchange.cpp
-                    device/Platform.cpp)
+            SOURCES ${common} device/Accumulate.cpp device/Batches.cpp device/Block.cpp
+                    device/Exchange.cpp device/Ordered.cpp device/Platform.cpp device/Tally.cpp)
 
 add_library(ADPassRuntime OBJECT HostBodies.cpp HostRuntime.cpp DeviceBodies.cpp DeviceRuntime.cpp)
 set_target_properties(ADPassRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON

@@ -14,6 +14,20 @@ constexpr size_t TapeAlignment = 16;
 /// The shared memory for one sum over a block: an address and an amount for each warp.
 constexpr size_t BlockSumBytes = 32 * 16;
 
+/// How the lanes of a warp probably differ in an address that they add to.
+enum class Spread : uint32_t {
+  Uniform,  ///< Not at all.
+  Strided,  ///< Each has its own.
+  Scattered ///< In a way that only the data tell.
+};
+
+/// Whether the additions of a batch make a short row of each lane's own, and if so whether the
+/// target has atomics for vectors.
+enum class BatchShape : uint32_t { Loose, Rows, VectorRows };
+
+/// The most additions that one round of shuffles serves.
+constexpr unsigned MaxBatch = 16;
+
 /// How a warp shuffle finds the lane that it reads.
 enum class Shuffle : uint32_t { Index, Up, Down, Butterfly };
 
@@ -21,6 +35,27 @@ enum class Shuffle : uint32_t { Index, Up, Down, Butterfly };
 enum class Meeting : uint32_t { None, OneWay, OfWarp, OfBlock };
 
 enum class Scalar : uint64_t { Pointer, Float, Double, LongDouble, Half, BFloat };
+
+/// The size of a number on a device.
+constexpr size_t bytesOf(Scalar Kind) {
+  return Kind == Scalar::Double ? 8 : Kind == Scalar::Float ? 4 : 2;
+}
+
+/// A sum that doesn't depend on the order of its terms. See device/Tally.h.
+struct Tally {
+  uint64_t Bins[3];
+};
+
+/// A tally, and the shadow that it is for.
+struct Cell {
+  Tally Sum;
+  void *Address;
+};
+
+/// A kernel sums over its grid in a table with room for this many launches at once. Each has this
+/// many rows, and one for the total. A row has two words, and then a cell for each sum.
+constexpr size_t GridsInTable = 64, GridRows = 32;
+constexpr size_t gridRowBytes(size_t Sums) { return (16 + Sums * sizeof(Cell) + 127) / 128 * 128; }
 
 /// Adjacent scalars of one kind.
 struct Run {

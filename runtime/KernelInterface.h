@@ -6,8 +6,8 @@
 namespace adpass::runtime {
 
 /// The kernels that a marked one is given. ReverseApart is Reverse for arguments that don't
-/// overlap.
-enum Variant : unsigned { Forward, Reverse, ReverseApart, ForwardOverReverse, NumVariants };
+/// overlap. Only deterministic mode has Settle, which takes a ledger.
+enum Variant : unsigned { Forward, Reverse, ReverseApart, ForwardOverReverse, Settle, NumVariants };
 
 /// How many times its primal's dynamic shared memory a variant is launched with.
 constexpr unsigned sharedParts(Variant V) { return V == ForwardOverReverse ? 4 : 2; }
@@ -44,7 +44,20 @@ struct Summary {
   };
 
   uint64_t Bytes, StructBytes, NumParameters, NumPointers, NumFloats;
+  uint64_t IsDeterministic;
+  /// A bit for each Scalar that a variant sums in tallies. Forward then stands in for the kernel,
+  /// and the others need a ledger.
+  uint64_t Tallied[ForwardOverReverse];
   uint64_t Missing; ///< A bit for each variant that couldn't be made. The reason comes last.
+};
+
+/// A tally for each number of one kind that a shadow may have. A ledger is an array of these in
+/// device memory, which ends with one of no bytes.
+struct Account {
+  char *Shadow;
+  uint64_t Bytes;
+  Scalar Kind;
+  Tally *Tallies;
 };
 
 /// The host compile's account of a kernel.

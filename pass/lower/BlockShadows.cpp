@@ -3,7 +3,7 @@
 // so then each block takes its shadows from the device heap, and its last thread gives them back.
 // Only a kernel that the runtime launches is given more.
 
-#include "lower/Lower.h"
+#include "lower/Block.h"
 #include "support/Operations.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -13,10 +13,6 @@ namespace adpass {
 
 /// What a block can have without asking for more, less some for the heap's addresses.
 static constexpr uint64_t MaxSharedBytes = 48 * 1024 - 256;
-
-static uint64_t bytesOf(const GlobalVariable &G) {
-  return sizeOf(G.getValueType(), G.getDataLayout());
-}
 
 /// Sends the uses of \p Shadow through an address that a new shared variable holds.
 static GlobalVariable *redirect(GlobalVariable &Shadow) {
@@ -36,69 +32,50 @@ static GlobalVariable *redirect(GlobalVariable &Shadow) {
   return Address;
 }
 
-static void instrument(Function &Kernel, ArrayRef<GlobalVariable *> Shadows,
+static void instrument(Block &Threads,
                        const MapVector<GlobalVariable *, GlobalVariable *> &OnHeap) {
-  IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  auto Generic = [&](Value *P) { return B.CreateAddrSpaceCast(P, B.getPtrTy()); };
-  SmallVector<Value *> Taken;
-  const uint64_t Parts = Kernel.getFnAttributeAsParsedInteger(SharedParts, 1);
+  const uint64_t Parts = Threads.Kernel.getFnAttributeAsParsedInteger(SharedParts, 1);
   unsigned NextPart = 1;
-  for (GlobalVariable *G : Shadows) {
-    Value *Bytes = B.getInt32(bytesOf(*G));
+  for (GlobalVariable *G : Threads.Shadows) {
+    IRBuilder<> B(Threads.start());
+    auto Generic = [&](Value *P) { return B.CreateAddrSpaceCast(P, B.getPtrTy()); };
+    Value *Bytes = B.getInt32(sizeOf(G->getValueType(), G->getDataLayout()));
     if (G->isDeclaration())
       Bytes = B.CreateUDiv(B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
                            B.getInt32(Parts));
     GlobalVariable *Address = OnHeap.lookup(G);
-    if (!Address)
+    if (!Address) {
       callRuntime(B, "block_clear", {Generic(G), Bytes});
-    else if (G->isDeclaration() && NextPart < Parts)
+    } else if (G->isDeclaration() && NextPart < Parts) {
       callRuntime(B, "block_place", {Generic(Address), Bytes, Generic(G), B.getInt32(NextPart++)});
-    else
-      callRuntime(B, "block_take", {Taken.emplace_back(Generic(Address)), Bytes});
-  }
-  Value *Finished = nullptr;
-  if (!Taken.empty()) {
-    Finished =
-        Generic(createSharedVariable(*Kernel.getParent(), B.getInt32Ty(), "adpass_finished"));
-    callRuntime(B, "block_clear", {Finished, B.getInt32(4)});
-  }
-  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, B.getInt32(0));
-  for (BasicBlock &BB : Kernel)
-    if (Finished && isa<ReturnInst>(BB.getTerminator())) {
-      B.SetInsertPoint(BB.getTerminator());
-      Value *Last = callRuntime(B, "block_arrive", Finished, B.getInt32Ty());
-      for (Value *Address : Taken)
-        callRuntime(B, "block_give_back", {Address, Last});
+    } else {
+      callRuntime(B, "block_take", {Generic(Address), Bytes});
+      if (!Threads.end())
+        continue;
+      const auto [AtLast, Lanes] = Threads.last();
+      B.SetInsertPoint(AtLast);
+      callRuntime(B, "block_give_back", {Generic(Address), Lanes});
     }
+  }
 }
 
-void lowerBlockShadows(Module &M) {
-  MapVector<Function *, SmallVector<GlobalVariable *>> ByKernel;
-  MapVector<GlobalVariable *, GlobalVariable *> OnHeap;
+void lowerBlockShadows(Module &M, Blocks &All) {
   if (none_of(M.globals(), isShadowVariable))
     return;
+  MapVector<GlobalVariable *, GlobalVariable *> OnHeap;
+  SmallVector<Block *> Kernels;
   for (Function &Kernel : make_filter_range(M, isKernel)) {
-    uint64_t Bytes = 0;
-    SmallVector<GlobalVariable *> Shadows;
-    for (GlobalValue *Used : reachableFrom(Kernel))
-      if (auto *G = dyn_cast<GlobalVariable>(Used); G && isBlockShared(*G)) {
-        if (isShadowVariable(*G))
-          Shadows.push_back(G);
-        else if (!G->isDeclaration())
-          Bytes += alignTo(bytesOf(*G), 16);
-        else if (!Kernel.hasFnAttribute(SharedParts))
-          Bytes += MaxSharedBytes;
-      }
-    for (GlobalVariable *G : Shadows)
-      if ((Bytes += alignTo(bytesOf(*G), 16)) > MaxSharedBytes || G->isDeclaration())
+    const Block &Threads = *Kernels.emplace_back(&All.of(Kernel));
+    const bool IsFull = Threads.HasDynamic && !Kernel.hasFnAttribute(SharedParts);
+    uint64_t Bytes = IsFull ? MaxSharedBytes : Threads.OwnBytes;
+    for (GlobalVariable *G : Threads.Shadows)
+      if ((Bytes += sharedBytes(*G)) > MaxSharedBytes || G->isDeclaration())
         OnHeap[G] = nullptr;
-    if (!Shadows.empty())
-      ByKernel[&Kernel] = Shadows;
   }
   for (auto &[Shadow, Address] : OnHeap)
     Address = redirect(*Shadow);
-  for (auto &[Kernel, Shadows] : ByKernel)
-    instrument(*Kernel, Shadows, OnHeap);
+  for (Block *Threads : Kernels)
+    instrument(*Threads, OnHeap);
   for (GlobalVariable *Shadow : OnHeap.keys())
     if (Shadow->removeDeadConstantUsers(); Shadow->use_empty())
       Shadow->eraseFromParent();

@@ -1,36 +1,20 @@
 #include "lower/Holding.h"
 
+#include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Halves.h"
-#include "support/Operations.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 namespace adpass {
 
-/// Each held sum takes three or four registers.
-static constexpr unsigned MaxSums = 16;
 static constexpr unsigned MaxCallDepth = 4;
-
-CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *> Args,
-                    bool Returns) {
-  SmallVector<Value *> Generic;
-  for (Value *Arg : Args)
-    Generic.push_back(Arg->getType()->isPointerTy() ? B.CreateAddrSpaceCast(Arg, B.getPtrTy())
-                                                    : Arg);
-  std::string Symbol;
-  raw_string_ostream(Symbol) << "shadow_" << Name << '_' << *Ty;
-  return callRuntime(B, Symbol, Generic, Returns ? Ty : nullptr);
-}
-
-/// The type that the runtime keeps a sum in.
-static Type *sumType(Type *Ty) {
-  return Ty->is16bitFPTy() ? Type::getFloatTy(Ty->getContext()) : Ty;
-}
+static constexpr StringLiteral EndsRequest = "adpass.ends-request";
 
 static bool isVariable(const Value *Pointer) {
   return isa<AllocaInst>(getUnderlyingObject(Pointer));
@@ -52,10 +36,27 @@ bool Holder::isServed(const Instruction &I) const {
          getLoadStoreType(&I)->isFloatingPointTy() && !isVariable(getLoadStorePointerOperand(&I));
 }
 
+static bool isBlockBarrier(const Instruction &I) {
+  const LibraryCall *Known = findLibraryCall(I);
+  return Known && Known->Does == Role::Barrier &&
+         calleeOf(cast<CallBase>(I))->getName().ends_with(".all");
+}
+
+/// Whether \p I is a meeting of threads that all go on from it, and from no other place.
+bool Holder::isMeeting(const Instruction &I) const {
+  if (isBlockBarrier(I))
+    return InDerivative || I.hasMetadata(EndsRequest) ||
+           calleeOf(cast<CallBase>(I))->getName().contains(".aligned.");
+  return isRuntimeCall(I, "unshuffle") ||
+         (laneMaskOf(const_cast<Instruction &>(I)) && !I.getType()->isVoidTy());
+}
+
 /// Whether \p I may read or overwrite a shadow behind a held sum's back, or let another thread.
 bool Holder::mayNotice(const Instruction &I, unsigned Depth) const {
-  if (!I.mayReadOrWriteMemory() || I.isLifetimeStartOrEnd() || findMathRule(I) ||
-      (isSharedAccess(I, AtomicRMWInst::FAdd) && I.use_empty()) || (!Depth && isServed(I)))
+  if (!I.mayReadOrWriteMemory() || I.isLifetimeStartOrEnd() || findMathRule(I) || isAddition(I) ||
+      (!Depth && isServed(I)))
+    return false;
+  if (Idle.contains(&I))
     return false;
   if (const Value *Pointer = getLoadStorePointerOperand(&I))
     return I.isAtomic() || I.isVolatile() ||
@@ -82,15 +83,31 @@ bool Holder::mayNotice(const Instruction &I, unsigned Depth) const {
          });
 }
 
-Holder::Holder(Function &F, bool InDerivative) : InDerivative(InDerivative) {
+/// The blocks of \p F from whose start an instruction that is \p Wanted can be reached.
+static BlockSet blocksBefore(const Function &F, function_ref<bool(const Instruction &)> Wanted) {
+  BlockSet Blocks;
   df_iterator_default_set<const BasicBlock *> Seen;
   for (const BasicBlock &BB : F)
-    if (any_of(BB, [&](const Instruction &I) { return mayNotice(I); }))
-      Watched.insert_range(inverse_depth_first_ext(&BB, Seen));
+    if (any_of(BB, Wanted))
+      Blocks.insert_range(inverse_depth_first_ext(&BB, Seen));
+  return Blocks;
+}
+
+Holder::Holder(Function &F, bool InDerivative) : InDerivative(InDerivative) {
+  auto MaySeeOthers = [&](const Instruction &I) {
+    return isServed(I) && !isInBlock(*I.getOperand(isa<StoreInst>(I)));
+  };
+  const BlockSet Reading = blocksBefore(F, MaySeeOthers);
+  for (const BasicBlock &BB : F)
+    if (none_of(successors(&BB), [&](const BasicBlock *Next) { return Reading.contains(Next); }))
+      for (const Instruction &I : make_range(BB.rbegin(), find_if(reverse(BB), MaySeeOthers)))
+        if (isMeeting(I))
+          Idle.insert(&I);
+  Watched = blocksBefore(F, [&](const Instruction &I) { return mayNotice(I); });
 }
 
 bool Holder::canHold(const Instruction &At) const {
-  return Sums.size() < MaxSums &&
+  return Sums.size() < MaxSums && !(passesMeetings() && isInBlock(*At.getOperand(0))) &&
          none_of(
              successors(At.getParent()),
              [&](const BasicBlock *BB) { return Watched.contains(BB); }) &&
@@ -99,17 +116,23 @@ bool Holder::canHold(const Instruction &At) const {
              [&](const Instruction &I) { return mayNotice(I); });
 }
 
-void Holder::hold(Instruction &Addition, bool Uniform) {
+void Holder::hold(Instruction &Addition) {
   IRBuilder<> B(&Addition);
-  Value *Address = Addition.getOperand(0), *Amount = Addition.getOperand(1);
-  Sum &S = Sums[{Address, Amount->getType()}];
+  Value *Amount = Addition.getOperand(1);
+  Sum &S = Sums[{Addition.getOperand(0), Amount->getType()}];
   if (!S.Slot) {
     AllocaInst *Slot =
         createLocal(B, StructType::get(B.getPtrTy(), sumType(Amount->getType())), "held");
     new StoreInst(Constant::getNullValue(Slot->getAllocatedType()), Slot, after(*Slot));
-    S = {Slot, Amount->getType(), Uniform};
+    S = {Slot, Amount->getType(), Addressing::of(Addition), Addition.getDebugLoc()};
   }
-  Additions.push_back(callTyped(B, "hold", S.Ty, {S.Slot, Address, Amount, B.getInt32(Uniform)}));
+  auto [IsConstant, Address] = Guarded(Addition.getOperand(0));
+  if (IsConstant)
+    Address = B.CreateSelect(IsConstant, Constant::getNullValue(Address->getType()), Address);
+  Additions.push_back(
+      callTyped(B, "hold", S.Ty,
+                {S.Slot, Address, Amount, B.getInt32(S.Known.Guess == Spread::Uniform),
+                 B.getInt32(passesMeetings())}));
   Addition.eraseFromParent();
 }
 
@@ -139,9 +162,22 @@ void Holder::serveAccesses() {
     }
 }
 
-std::pair<Value *, Value *> Holder::read(IRBuilderBase &B, const Sum &S) {
-  Value *Address = B.CreateLoad(B.getPtrTy(), S.Slot);
-  return {Address, B.CreateFPTrunc(B.CreateLoad(sumType(S.Ty), byteOffset(B, S.Slot, 8)), S.Ty)};
+void Holder::release(Instruction &Return) const {
+  // What follows a request may rely on the barrier that ends it.
+  BasicBlock &BB = *Return.getParent();
+  const auto Barrier = find_if(reverse(BB), isBlockBarrier);
+  Instruction &End = Barrier == BB.rend() ? Return : *Barrier;
+  if (&End != &Return && Idle.contains(&End))
+    End.setMetadata(EndsRequest, MDNode::get(End.getContext(), {}));
+  for (const Sum &S : sums()) {
+    IRBuilder<> B(&End);
+    Value *Address = B.CreateLoad(B.getPtrTy(), S.Slot);
+    Value *Amount = B.CreateFPTrunc(B.CreateLoad(sumType(S.Ty), byteOffset(B, S.Slot, 8)), S.Ty);
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(Address), &End, false));
+    B.SetCurrentDebugLocation(S.Where);
+    S.Known.attachTo(*B.CreateAtomicRMW(AtomicRMWInst::FAdd, Address, Amount, {},
+                                        AtomicOrdering::Monotonic, shadowScope(B.getContext())));
+  }
 }
 
 } // namespace adpass

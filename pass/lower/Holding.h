@@ -5,21 +5,21 @@
 // for any sequence of addresses, and analysis need only say where it pays.
 #pragma once
 
-#include "support/IR.h"
+#include "lower/Additions.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace adpass {
 
-/// Calls the runtime's `shadow_` \p Name for numbers of type \p Ty.
-CallInst *callTyped(IRBuilderBase &B, StringRef Name, Type *Ty, ArrayRef<Value *> Args,
-                    bool Returns = false);
-
 class Holder {
 public:
+  /// Each held sum takes three or four registers.
+  static constexpr unsigned MaxSums = 16;
+
   struct Sum {
     Value *Slot;
     Type *Ty;
-    bool Uniform;
+    Addressing Known;
+    DebugLoc Where;
   };
 
   /// In a derivative, plain loads and stores never touch a shared shadow. Elsewhere they may.
@@ -27,24 +27,29 @@ public:
 
   /// Whether nothing between \p At and the end of the function can notice that it was put off.
   bool canHold(const Instruction &At) const;
-  /// Replaces \p Addition, whose operands are an address and an amount, with one to a held sum.
-  void hold(Instruction &Addition, bool Uniform);
+  /// Replaces \p Addition with one to a held sum.
+  void hold(Instruction &Addition);
   /// Makes the accesses that follow the additions see what is held.
   void serveAccesses();
+  /// Adds what is held to memory, before \p Return.
+  void release(Instruction &Return) const;
 
   auto sums() const { return make_second_range(Sums); }
+  /// Whether a sum may be held past a barrier or a shuffle.
+  bool passesMeetings() const { return !Idle.empty(); }
   size_t size() const { return Sums.size(); }
-  /// Loads the address, which is null if there was no addition, and the amount of \p S.
-  static std::pair<Value *, Value *> read(IRBuilderBase &B, const Sum &S);
 
 private:
   bool isServed(const Instruction &I) const;
+  bool isMeeting(const Instruction &I) const;
   bool mayNotice(const Instruction &I, unsigned Depth = 0) const;
 
   const bool InDerivative;
   MapVector<std::pair<Value *, Type *>, Sum> Sums;
   /// The blocks from whose start an instruction that could notice can be reached.
   BlockSet Watched;
+  /// The meetings after which no thread reads a shadow, other than that of a shared variable.
+  SmallPtrSet<const Instruction *, 4> Idle;
   SmallVector<Instruction *> Additions;
 };
 

@@ -1,7 +1,7 @@
 // Lower: from the operations of support/Operations.h to code for the target.
 #pragma once
 
-#include "support/IR.h"
+#include "support/Remarks.h"
 
 namespace adpass {
 
@@ -16,17 +16,19 @@ struct Derivative {
 /// are kept, as well as their values, since another request may yet differentiate them.
 bool finalise(ArrayRef<Function *> Functions);
 
-/// Lowers all the derivatives of \p M, choosing on a device how threads add to shared shadows.
-void lowerDerivatives(Module &M, ArrayRef<Derivative> All);
+/// Lowers all the derivatives of \p M.
+void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said);
+
+/// The same for a device, choosing how threads add to the shadows that they share.
+void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said);
 
 /// Expands the operations that are the same for every target.
 void lowerOperations(const Derivative &D);
 
+void pairSinesWithCosines(BasicBlock &BB);
+
 /// Cuts up \p F if it would otherwise be slow to compile for the host.
 void splitIfHuge(Function &F);
-
-/// Makes each kernel of \p M start with zeros in the shadows of its shared variables.
-void lowerBlockShadows(Module &M);
 
 /// Brings in what \p M needs of the runtime and of libdevice.
 void linkLibraries(Module &M);

@@ -3,6 +3,7 @@
 #include "lower/Lower.h"
 #include "prepare/Prepare.h"
 #include "rules/Library.h"
+#include "support/Options.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -189,6 +190,24 @@ void lowerOperations(const Derivative &D) {
     if (any_of(F->users(), [&](User *U) { return cast<Instruction>(U)->getFunction() == F; }))
       appendToCompilerUsed(*F->getParent(), F);
     locateCalls(*F);
+  }
+}
+
+void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
+  for (const Derivative &D : All)
+    for (Function *F : D.Functions)
+      runPasses(*F, "instsimplify,adce,simplifycfg,early-cse");
+  if (isDevice(M))
+    return lowerForDevice(M, All, Said);
+  for (const Derivative &D : All) {
+    lowerOperations(D);
+    for (Function *F : D.Functions) {
+      for (const Instruction &I : instructions(F))
+        if (Deterministic && D.Mixed && isRuntimeCall(I, "launch_record"))
+          Said.warn(I, "results may differ from run to run: deterministic mode doesn't cover a "
+                       "second derivative of a launch");
+      splitIfHuge(*F);
+    }
   }
 }
 

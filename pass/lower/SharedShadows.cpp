@@ -3,36 +3,28 @@
 //   the caller's own variable            a plain add
 //   the same address all through a loop  summed in a register, then as below
 //   an address that varies by thread     an atomic add
+//   ...as the data say                   first summed over any lanes that crowd on one address
 //   an address that threads agree on     summed over the warp, then one atomic add
-//   ...with no synchronisation after it  held to the kernel's end, summed over the warp and then
-//                                        over the block; the last thread to finish adds it
+//   ...with no synchronisation after it  summed over the block too, at the kernel's end
 //
-// The runtime checks that addresses really are equal, so a wrong guess only costs time. No barrier
-// is added after the kernel's first instruction, where it can't pair with one of the user's.
+// The runtime checks that addresses really are equal, so a wrong guess only costs time.
 
-#include "Interface.h"
-#include "analyse/Uniformity.h"
+#include "lower/Batches.h"
+#include "lower/Determinism.h"
 #include "lower/Holding.h"
 #include "lower/Lower.h"
+#include "lower/Prefetch.h"
 #include "requests/Names.h"
-#include "support/Operations.h"
-#include "llvm/ADT/SetVector.h"
+#include "support/Options.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 namespace adpass {
 
-/// How many of the user's functions between a kernel and its request may be inlined.
 static constexpr unsigned MaxCallerDepth = 4;
-/// A block can have 48 KiB of shared memory without asking for more.
-static constexpr uint64_t MaxUserSharedBytes = 39 * 1024;
 
 /// Whether \p Pointer leads to a variable of this thread, in its function or in every caller.
 static bool isPrivate(const Value *Pointer, unsigned Depth = 0) {
@@ -54,14 +46,13 @@ static void bypassScratch(Function &F) {
   SmallVector<Use *> Addresses;
   for (Instruction &I : instructions(F))
     if (isa<LoadInst, StoreInst, AtomicRMWInst>(I))
-      if (Use &U = I.getOperandUse(isa<StoreInst>(I));
-          isa<SelectInst>(U) && isScratch(*cast<SelectInst>(U)->getTrueValue()))
+      if (Use &U = I.getOperandUse(isa<StoreInst>(I)); Guarded(U).IsConstant)
         Addresses.push_back(&U);
-  for (Use *Address : Addresses) {
-    auto *Access = cast<Instruction>(Address->getUser());
-    auto *Choice = cast<SelectInst>(Address->get());
+  for (Use *U : Addresses) {
+    auto *Access = cast<Instruction>(U->getUser());
+    const auto [IsConstant, Address] = Guarded(*U);
     BasicBlock *Before = Access->getParent();
-    Instruction *Else = SplitBlockAndInsertIfElse(Choice->getCondition(), Access, false);
+    Instruction *Else = SplitBlockAndInsertIfElse(IsConstant, Access, false);
     if (!Access->use_empty()) {
       PHINode *Result = PHINode::Create(Access->getType(), 2, "", Access->getIterator());
       Access->replaceAllUsesWith(Result);
@@ -69,7 +60,7 @@ static void bypassScratch(Function &F) {
       Result->addIncoming(Access, Else->getParent());
     }
     Access->moveBefore(Else->getIterator());
-    Address->set(Choice->getFalseValue());
+    U->set(Address);
   }
 }
 
@@ -87,163 +78,125 @@ static bool changesIn(const Loop &L, const Value *Address) {
   return false;
 }
 
-/// Lowers the additions of one function of a derivative. `request_add` is a sum over the warp that
-/// runs once, and so may go on to the block level.
-static void lowerAdditions(Function &F, const Derivative &D, const Uniformity &Threads) {
-  const DominatorTree DT(F);
-  const LoopInfo LI(DT);
-  Holder Registers(F, !D.Mixed);
+/// Makes the private accesses of \p F plain, and guesses at the addresses of its other additions.
+static void survey(Function &F, const Uniformity &Threads, Remarks &Said) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    const bool Adds = isSharedAccess(I, AtomicRMWInst::FAdd) && I.use_empty();
     if (!isSharedAccess(I) || isa<LoadInst>(I))
       continue;
-    Value *Address = I.getOperand(0);
-    const bool Uniform = Threads.isLikelyUniform(*Address);
-    const Loop *L = LI.getLoopFor(I.getParent());
-    if (isPrivate(Address)) {
+    const Value &Address = *Guarded(I.getOperand(0)).Address;
+    if (isPrivate(&Address)) {
+      if (isAddition(I))
+        tellHow(Said, I, "added with no atomic, since its shadow is the thread's own");
       makePlain(I);
-    } else if (Adds && L && !changesIn(*L, Address) && Registers.canHold(I)) {
-      Registers.hold(I, Uniform);
-    } else if (Adds && Uniform) {
-      IRBuilder<> B(&I);
-      callTyped(B, L ? "warp_add" : "request_add", I.getType(), {Address, I.getOperand(1)});
-      I.eraseFromParent();
+    } else if (isAddition(I)) {
+      Addressing{Threads.spreadOf(Address)}.attachTo(I);
     }
   }
-  Registers.serveAccesses();
-  for (BasicBlock &BB : F)
-    for (const Holder::Sum &S : Registers.sums())
-      if (isa<ReturnInst>(BB.getTerminator())) {
-        IRBuilder<> B(BB.getTerminator());
-        const auto [Address, Amount] = Holder::read(B, S);
-        callTyped(B, S.Uniform ? "request_add" : "thread_add", S.Ty, {Address, Amount});
-      }
 }
 
-static bool isRequestAdd(const Instruction &I) { return isRuntimeCall(I, "shadow_request_add"); }
-
-/// Whether every thread of a block is sure to reach the return of \p Kernel, and it has shared
-/// memory to spare.
-static bool allowsBlockSums(Function &Kernel) {
-  auto Exits = [](const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    const auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-    return (Call && Call->getIntrinsicID() == Intrinsic::nvvm_exit) ||
-           (Asm && Asm->getAsmString().contains("exit"));
-  };
-  uint64_t Bytes = 0;
-  for (GlobalValue *Used : reachableFrom(Kernel)) {
-    if (const auto *G = dyn_cast<GlobalVariable>(Used); G && isBlockShared(*G))
-      Bytes += G->isDeclaration() ? ~0U : sizeOf(G->getValueType(), G->getDataLayout());
-    if (const auto *F = dyn_cast<Function>(Used); F && any_of(instructions(F), Exits))
-      return false;
-  }
-  return Bytes <= MaxUserSharedBytes;
-}
-
-static void sumOverBlock(Function &Kernel) {
-  Holder Registers(Kernel, false);
-  for (Instruction &I : make_early_inc_range(instructions(Kernel)))
-    if (isRequestAdd(I) && Registers.canHold(I))
-      Registers.hold(I, true);
-  if (!Registers.size())
-    return;
-  Registers.serveAccesses();
-
-  // The slots of each held sum, then a count of the threads that have finished.
-  IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  const uint64_t Bytes = runtime::BlockSumBytes * Registers.size() + 8;
-  auto *Ty = ArrayType::get(B.getInt8Ty(), Bytes);
-  auto *Shared = new GlobalVariable(*Kernel.getParent(), Ty, false, GlobalValue::InternalLinkage,
-                                    UndefValue::get(Ty), "adpass_block_sums", nullptr,
-                                    GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
-  Shared->setAlignment(Align(16));
-  Value *Block = B.CreateAddrSpaceCast(Shared, B.getPtrTy());
-  callRuntime(B, "block_begin", {Block, B.getInt32(Bytes)});
-  for (BasicBlock &BB : Kernel) {
-    if (!isa<ReturnInst>(BB.getTerminator()))
+/// Keeps sums in registers over their loops, and those that are uniform also past barriers, so that
+/// they may go on to the level of the block.
+static void holdSums(Function &F, bool Mixed, Remarks &Said) {
+  const DominatorTree DT(F);
+  const LoopInfo LI(DT);
+  Holder Registers(F, !Mixed);
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!isAddition(I) || (Deterministic && Addressing::of(I).Proof == Sharers::Unknown))
       continue;
-    B.SetInsertPoint(BB.getTerminator());
-    auto SlotOf = [&](size_t I) { return byteOffset(B, Block, runtime::BlockSumBytes * I); };
-    for (auto [I, S] : enumerate(Registers.sums())) {
-      const auto [Address, Amount] = Holder::read(B, S);
-      callTyped(B, "block_add", S.Ty, {SlotOf(I), Address, Amount});
-    }
-    Value *Last = callRuntime(B, "block_arrive", SlotOf(Registers.size()), B.getInt32Ty());
-    for (auto [I, S] : enumerate(Registers.sums()))
-      callTyped(B, "block_flush", S.Ty, {SlotOf(I), Last});
+    const Loop *L = LI.getLoopFor(I.getParent());
+    const bool Pays = L ? !changesIn(*L, I.getOperand(0))
+                        : spreadOf(I) == Spread::Uniform && Registers.passesMeetings();
+    if (!Pays || !Registers.canHold(I))
+      continue;
+    if (L)
+      tellHow(Said, I, "first summed in a register, over its loop");
+    Registers.hold(I);
   }
+  Registers.serveAccesses();
+  for (Instruction *Return :
+       to_vector(make_pointer_range(make_filter_range(instructions(F), IsaPred<ReturnInst>))))
+    Registers.release(*Return);
 }
 
-/// Inlines \p F towards the kernels that call it, for as long as it has sums that could wait.
-static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Kernels) {
-  if (isKernel(F)) {
-    Kernels.insert(&F);
-    return;
-  }
-  const Holder Registers(F, false);
-  if (Depth > MaxCallerDepth || none_of(instructions(F), [&](const Instruction &I) {
-        return isRequestAdd(I) && Registers.canHold(I);
-      }))
-    return;
-  SetVector<Function *> Callers;
-  for (User *U : to_vector(F.users()))
-    if (auto *Call = dyn_cast<CallInst>(U); Call && Call->getCalledFunction() == &F) {
-      Function *Caller = Call->getFunction();
-
-      if (InlineFunctionInfo Info; InlineFunction(*Call, Info).isSuccess())
-        Callers.insert(Caller);
-    }
-  for (Function *Caller : Callers)
-    liftToKernels(*Caller, Depth + 1, Kernels);
+/// The additions of \p Root that may go on to the level of the block.
+static SmallPtrSet<Instruction *, 4> findBlockSums(Function &Root) {
+  const DominatorTree DT(Root);
+  const LoopInfo LI(DT);
+  const Holder Registers(Root, false);
+  SmallPtrSet<Instruction *, 4> Sums;
+  for (Instruction &I : instructions(Root))
+    if (isAddition(I) && spreadOf(I) == Spread::Uniform && !LI.getLoopFor(I.getParent()) &&
+        !isInBlock(*I.getOperand(0)) && Sums.size() < Holder::MaxSums && Registers.canHold(I))
+      Sums.insert(&I);
+  return Sums;
 }
 
 static void lowerAccess(Instruction &I) {
+  if (isa<LoadInst>(I))
+    return makePlain(I);
   IRBuilder<> B(&I);
-  if (isSharedAccess(I, AtomicRMWInst::FAdd)) {
-    I.replaceAllUsesWith(
-        callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)}, true));
-    I.eraseFromParent();
-  } else if (isSharedAccess(I, AtomicRMWInst::Xchg)) {
-    I.replaceAllUsesWith(
-        callTyped(B, "take", I.getType(), {I.getOperand(0), I.getOperand(1)}, true));
-    I.eraseFromParent();
-  } else if (isSharedAccess(I)) {
-    makePlain(I);
-  }
+  I.replaceAllUsesWith(
+      isSharedAccess(I, AtomicRMWInst::Xchg)
+          ? lowerTake(B, I)
+          : callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)}, true));
+  I.eraseFromParent();
 }
 
-void lowerDerivatives(Module &M, ArrayRef<Derivative> All) {
-  for (const Derivative &D : All)
-    for (Function *F : D.Functions)
-      runPasses(*F, "instsimplify,adce,simplifycfg,early-cse");
-  if (!isDevice(M)) {
-    for (const Derivative &D : All) {
-      lowerOperations(D);
-      for (Function *F : D.Functions)
-        splitIfHuge(*F);
-    }
-    return;
-  }
-  for (const Derivative &D : All)
-    for (Function *F : D.Functions)
-      bypassScratch(*F);
+/// The kernels that run a Mixed derivative.
+static SmallPtrSet<Function *, 8> findMixedKernels(Module &M, ArrayRef<Derivative> All) {
+  SmallPtrSet<Function *, 8> Mixed;
+  for (Function &Kernel : make_filter_range(M, isKernel))
+    if (const auto Used = reachableFrom(Kernel); any_of(All, [&](const Derivative &D) {
+          return D.Mixed && Used.contains(D.Functions.front());
+        }))
+      Mixed.insert(&Kernel);
+  return Mixed;
+}
+
+void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
+  const SmallPtrSet<Function *, 8> Mixed = findMixedKernels(M, All);
+  if (Deterministic)
+    adoptOwnAdditions(M);
   const Uniformity Threads(M);
-  for (const Derivative &D : All) {
-    for (Function *F : D.Functions)
-      lowerAdditions(*F, D, Threads);
-    lowerOperations(D);
-  }
-  SetVector<Function *> Kernels;
-  for (const Derivative &D : All)
-    liftToKernels(*D.Functions.front(), 0, Kernels);
-  for (Function *Kernel : Kernels)
-    if (allowsBlockSums(*Kernel))
-      sumOverBlock(*Kernel);
   for (Function &F : M)
+    survey(F, Threads, Said);
+  prefetchShadows(M, Threads);
+  if (Deterministic)
+    proveAndTally(M, Said);
+  const SmallPtrSet<Instruction *, 4> None;
+  SmallVector<Function *> Roots;
+  for (const Derivative &D : All) {
+    Roots.push_back(D.Functions.front());
+    for (Function *F : D.Functions) {
+      // Here even a load that could be repeated may be of a shadow.
+      if (D.Mixed)
+        for_each(instructions(F), forgetRepeatable);
+      holdSums(*F, D.Mixed, Said);
+    }
+    lowerOperations(D);
+    for (Function *F : D.Functions) {
+      if (!Deterministic) {
+        unrollForBatches(*F);
+        batchAdditions(*F, F == Roots.back() ? findBlockSums(*F) : None, Said);
+      }
+      for_each(*F, pairSinesWithCosines);
+      bypassScratch(*F);
+    }
+  }
+  Blocks Kernels;
+  sumOverBlocks(Roots, Kernels, Said);
+  if (Deterministic)
+    finishDeterministic(M, Mixed, Kernels, Said);
+  for (Function &F : M) {
+    // The loads of one request may be of what another adds to.
+    if (any_of(instructions(F), isAddition))
+      for_each(instructions(F), forgetRepeatable);
+    batchAdditions(F, None, Said);
     for (Instruction &I : make_early_inc_range(instructions(F)))
-      lowerAccess(I);
-  lowerBlockShadows(M);
+      if (isSharedAccess(I))
+        lowerAccess(I);
+  }
+  lowerBlockShadows(M, Kernels);
 }
 
 } // namespace adpass

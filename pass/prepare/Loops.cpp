@@ -154,13 +154,13 @@ static void exposeInductions(Function &F) {
 void markShortLoops(Function &F) {
   Analyses A(F);
   for (Loop *L : A.LI.getLoopsInPreorder()) {
-    const uint64_t Trips = A.SE.getSmallConstantTripCount(L);
+    const uint64_t Trips = A.SE.getSmallConstantMaxTripCount(L);
     uint64_t Size = 0;
     for (const BasicBlock *BB : L->blocks())
       Size += BB->size();
     if (L->isInnermost() && Trips && Trips <= MaxUnrolledTrips && Trips * Size <= MaxUnrolledSize &&
         hasUnrollTransformation(L) == TM_Unspecified)
-      addStringMetadataToLoop(L, "llvm.loop.unroll.full", 1);
+      addStringMetadataToLoop(L, "llvm.loop.unroll.count", Trips);
   }
 }
 

@@ -107,6 +107,10 @@ void simplify(Function &F) {
 
 void finishSimplifying(Function &F) {
   raiseAtomicLoops(F);
+  // A load that leaves its loop loses its line, which the remarks on its gradient need.
+  SmallVector<std::pair<WeakVH, DebugLoc>> Loads;
+  for (Instruction &I : make_filter_range(instructions(F), IsaPred<LoadInst>))
+    Loads.emplace_back(&I, I.getDebugLoc());
   runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
   for (Instruction &I : instructions(F))
     if (auto *Bytes = dyn_cast<MemIntrinsic>(&I))
@@ -115,7 +119,10 @@ void finishSimplifying(Function &F) {
     markShortLoops(F);
   // Unrolling a short loop lets the small arrays that it indexes become values.
   runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
-               "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),adce");
+               "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce");
+  for (auto &[Load, Line] : Loads)
+    if (Load && !cast<Instruction>(Load)->getDebugLoc())
+      cast<Instruction>(Load)->setDebugLoc(Line);
   raiseShuffles(F);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (isOperation(I, "hidden")) {

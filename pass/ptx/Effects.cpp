@@ -147,6 +147,8 @@ bool Translator::synchronise(const Statement &S) {
   }
   if (For.IsGpu)
     return false;
+  if (Name == "prefetch")
+    return true;
   if (Name == "membar" || Name == "fence")
     return B.CreateIntrinsic(Intrinsic::nvvm_membar_sys, {});
   if (Name == "trap" || Name == "brkpt")

@@ -52,6 +52,7 @@ Entry createEntry(const Request &R) {
       Param.Pointee = Param.Pointee ? Param.Pointee : P.Pointee;
       Param.Variable = getUnderlyingObject(Given);
     }
+    Param.Given = P.isDirect() ? Arg.Primal.Operands[0]->get() : nullptr;
     Types.push_back(P.isDirect() ? P.Ty : B.getPtrTy());
   }
   if (R.Sig.Result) {

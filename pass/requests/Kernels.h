@@ -68,6 +68,18 @@ Entry createEntry(const KernelParameters &Params, runtime::Variant V);
 Function *createVariant(const KernelParameters &Params, runtime::Variant V, const Twine &Name,
                         Function *Derivative);
 
+/// Which variant \p F is, if it is one.
+std::optional<runtime::Variant> variantOf(const Function &F);
+
+/// Replaces a reverse variant with one that also takes a ledger.
+Function *addLedger(Function &Variant);
+
+/// Creates the kernel that adds the tallies of a ledger to their shadows.
+void createSettle(Function &Kernel);
+
+/// An attribute by which Lower tells a variant's entry in runtime::Summary::Tallied.
+constexpr StringLiteral TalliedTypes = "adpass.tallied";
+
 using Footprints = SmallVector<runtime::Footprint>;
 
 /// What making a kernel's variants has shown. There is a footprint for each pointer.
@@ -77,7 +89,7 @@ struct KernelFindings {
   std::string Reason = {};
 };
 
-/// Exports a runtime::Summary.
+/// Exports a runtime::Summary, once the variants are lowered.
 void exportSummary(const KernelParameters &Params, const KernelFindings &Found);
 
 } // namespace adpass

@@ -21,8 +21,8 @@ SmallVector<Function *> markedKernels(Module &M) {
 }
 
 std::string variantName(StringRef Kernel, runtime::Variant V) {
-  constexpr const char *Suffixes[] = {"__forward", "__reverse", "__reverse_apart",
-                                      "__reverse__forward", "__summary"};
+  constexpr const char *Suffixes[] = {"__forward",          "__reverse", "__reverse_apart",
+                                      "__reverse__forward", "__settle",  "__summary"};
   return (Kernel + Suffixes[V]).str();
 }
 

@@ -69,6 +69,7 @@ struct EntryParameter {
   const Value *Variable = nullptr;  ///< What the caller derives it from.
   bool Optional = false;            ///< It may be given as its own shadow.
   const Value *StandsFor = nullptr; ///< A device variable that it takes the place of.
+  const Value *Given = nullptr;     ///< The operand of the request, if it is passed as it is.
 };
 
 struct Entry {
@@ -78,6 +79,14 @@ struct Entry {
   /// It is a kernel that has run before. What it takes atomic minima or maxima in has the winners.
   bool IsReplay = false;
 };
+
+/// An attribute of a marked kernel's entry function, and of its derivatives.
+constexpr StringLiteral KernelEntry = "adpass.kernel-entry";
+
+/// Whether all the threads of a launch give \p F the same arguments.
+inline bool isEntryOfKernel(const Function &F) {
+  return isKernel(F) || F.hasFnAttribute(KernelEntry);
+}
 
 bool hasRequests(const Module &M);
 

@@ -3,6 +3,7 @@
 
 #include "requests/Kernels.h"
 #include "rules/CudaLibrary.h"
+#include "support/Options.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -82,6 +83,8 @@ static Constant *createTable(Module &M, Constant *Contents) {
 static void registerVariants(CallBase &Registration, GlobalVariable &Description) {
   IRBuilder<> B(&Registration);
   for (unsigned V = 0; V <= runtime::NumVariants; ++V) {
+    if (V == runtime::Settle && !Deterministic)
+      continue;
     Value *Handle = byteOffset(B, &Description, offsetof(Kernel, Handles) + V);
     Value *Name = B.CreateGlobalString(
         variantName(registeredName(Registration), static_cast<runtime::Variant>(V)));

@@ -8,6 +8,7 @@
 
 #include "requests/Kernels.h"
 #include "support/Operations.h"
+#include "support/Options.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -64,6 +65,7 @@ Entry createEntry(const KernelParameters &Params, Variant V) {
   const SmallVector<Type *> Types(1 + Params.Pointers.size(), B.getPtrTy());
   Function *F = createFunctionLike(Kernel, FunctionType::get(B.getVoidTy(), Types, false),
                                    "adpass." + Kernel.getName());
+  F->addFnAttr(KernelEntry);
   Entry Root{F, {{true, false, Params.Struct}}, true, isReverse(V)};
   Root.Params.append(Params.Pointers.size(), {true, Root.IsReplay});
   for (auto [Param, Formal] : drop_begin(zip(Root.Params, F->args()))) {
@@ -119,6 +121,14 @@ static SmallVector<Formal> formalsOf(const KernelParameters &Params, Variant V) 
   return Formals;
 }
 
+static constexpr StringLiteral VariantKind = "adpass.variant";
+
+std::optional<Variant> variantOf(const Function &F) {
+  if (!isKernel(F) || !F.hasFnAttribute(VariantKind))
+    return std::nullopt;
+  return static_cast<Variant>(F.getFnAttributeAsParsedInteger(VariantKind));
+}
+
 static Function *declareVariant(const KernelParameters &Params, Variant V, const Twine &Name) {
   Function &Kernel = Params.Kernel;
   LLVMContext &Ctx = Kernel.getContext();
@@ -144,6 +154,7 @@ static Function *declareVariant(const KernelParameters &Params, Variant V, const
   if (!F->hasFnAttribute("nvvm.maxntid") && !F->hasFnAttribute("nvvm.reqntid"))
     F->addFnAttr("nvvm.maxntid", "1024");
   F->addFnAttr(SharedParts, std::to_string(runtime::sharedParts(V)));
+  F->addFnAttr(VariantKind, std::to_string(V));
   return F;
 }
 
@@ -197,6 +208,28 @@ Function *createVariant(const KernelParameters &Params, Variant V, const Twine &
   return F;
 }
 
+Function *addLedger(Function &Variant) {
+  Function *New = extendSignature(Variant, Variant.getReturnType(),
+                                  PointerType::get(Variant.getContext(), 0), "");
+  New->setLinkage(Variant.getLinkage());
+  New->copyAttributesFrom(&Variant);
+  New->takeName(&Variant);
+  moveBody(Variant, *New);
+  Variant.eraseFromParent();
+  return New;
+}
+
+void createSettle(Function &Kernel) {
+  IRBuilder<> B(Kernel.getContext());
+  Function *F =
+      Function::Create(FunctionType::get(B.getVoidTy(), B.getPtrTy(), false), Kernel.getLinkage(),
+                       variantName(Kernel.getName(), runtime::Settle), Kernel.getParent());
+  F->setCallingConv(CallingConv::PTX_Kernel);
+  B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", F));
+  callRuntime(B, "ledger_settle", F->getArg(0));
+  B.CreateRetVoid();
+}
+
 /// Appends the words of \p Record.
 template <class T>
 static void append(SmallVectorImpl<Constant *> &To, Type *Word, const T &Record) {
@@ -232,11 +265,21 @@ void exportSummary(const KernelParameters &Params, const KernelFindings &Found) 
     append(Tail, Word, F);
   std::string Text = Found.Reason;
   Text.resize(alignTo(Text.size() + 1, 8));
+  auto Tallied = [&](Variant V) {
+    return M.getFunction(variantName(Params.Kernel.getName(), V))
+        ->getFnAttributeAsParsedInteger(TalliedTypes);
+  };
   SmallVector<Constant *> Words;
   append(Words, Word,
-         Summary{sizeof(Summary) + 8 * Tail.size() + Text.size(),
-                 alignTo(sizeOf(Params.Struct, DL), 16), Params.Struct->getNumElements(),
-                 Params.Pointers.size(), Floats.size(), Found.Missing});
+         Summary{
+             sizeof(Summary) + 8 * Tail.size() + Text.size(),
+             alignTo(sizeOf(Params.Struct, DL), 16),
+             Params.Struct->getNumElements(),
+             Params.Pointers.size(),
+             Floats.size(),
+             Deterministic,
+             {Tallied(runtime::Forward), Tallied(runtime::Reverse), Tallied(runtime::ReverseApart)},
+             Found.Missing});
   append_range(Words, Tail);
   Words.push_back(ConstantDataArray::getString(M.getContext(), Text, false));
 

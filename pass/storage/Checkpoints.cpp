@@ -7,6 +7,8 @@ namespace adpass {
 
 /// A loop gets as many slots as fit in StackBytes, within these limits.
 static constexpr uint64_t StackBytes = 2048, MinSlots = 8, MaxSlots = 64;
+/// The same for the states of one stretch.
+static constexpr uint64_t StretchBytes = 256, MaxStretch = 16;
 static constexpr uint64_t MaxStateBytes = 1024;
 
 /// Integers that cover \p Array, padding and all.
@@ -16,34 +18,42 @@ static Type *rawType(const AllocaInst &Array) {
   return ArrayType::get(IntegerType::get(Array.getContext(), 8 * Word), Size / Word);
 }
 
-/// The phis, then the arrays, then the trip number.
-static StructType *slotType(const Slice &Body) {
+/// The phis, and then the arrays.
+static StructType *stateType(const Slice &Body) {
   auto Fields = map_to_vector(Body.Phis, [](const PHINode *Phi) { return Phi->getType(); });
   for (const AllocaInst *Array : Body.Arrays)
     Fields.push_back(rawType(*Array));
-  Fields.push_back(Body.L.Counter->getType());
   return StructType::get(Body.L.Counter->getContext(), Fields);
 }
 
-bool canCheckpoint(const Slice &Body) {
-  return sizeOf(slotType(Body), Body.L.Header->getDataLayout()) <= MaxStateBytes;
+Schedule::Schedule(const Slice &Body)
+    : StateBytes(sizeOf(stateType(Body), Body.L.Header->getDataLayout())) {
+  const uint64_t Bytes = std::max<uint64_t>(StateBytes, 1);
+  Stretch = std::clamp<uint64_t>(StretchBytes / Bytes, 1, MaxStretch);
+  Slots = std::clamp(StackBytes / Bytes, MinSlots, MaxSlots);
+  if (const auto *Last = dyn_cast<ConstantInt>(Body.L.Last))
+    Slots = std::min(Slots, Last->getLimitedValue(MaxSlots * MaxStretch) / Stretch + 1);
 }
 
+bool Schedule::fits() const { return StateBytes <= MaxStateBytes; }
+
 namespace {
-class Stack {
+/// Room in local memory for some states of a loop.
+class States {
 public:
-  Stack(const Slice &Body, IRBuilderBase &B) : Body(Body), B(B), Ty(slotType(Body)) {
-    Slots = std::clamp(StackBytes / sizeOf(Ty, Body.L.Header->getDataLayout()), MinSlots, MaxSlots);
-    if (const auto *Last = dyn_cast<ConstantInt>(Body.L.Last))
-      Slots = std::min(Slots, Last->getLimitedValue(MaxSlots) + 1);
-    Memory = createLocal(B, ArrayType::get(Ty, Slots), "checkpoints");
+  States(const Slice &Body, IRBuilderBase &B, uint64_t Count, const Twine &Name)
+      : Body(Body), B(B), Ty(stateType(Body)),
+        Memory(createLocal(B, ArrayType::get(Ty, Count), Name)) {
+    // A small state is then moved by one instruction.
+    Memory->setAlignment(std::max(Memory->getAlign(), Align(16)));
   }
 
-  /// Completes \p State, which has the values of the phis, into the fields of a slot.
-  void capture(SmallVectorImpl<Value *> &State, Value *Trip) {
+  /// Completes the values of the phis into a state.
+  SmallVector<Value *> capture(ArrayRef<Value *> Phis) {
+    SmallVector<Value *> Fields(Phis);
     for (AllocaInst *Array : Body.Arrays)
-      State.push_back(B.CreateAlignedLoad(rawType(*Array), Array, Array->getAlign()));
-    State.push_back(Trip);
+      Fields.push_back(B.CreateAlignedLoad(rawType(*Array), Array, Array->getAlign()));
+    return Fields;
   }
 
   void write(Value *Slot, ArrayRef<Value *> Fields) {
@@ -51,19 +61,15 @@ public:
       B.CreateStore(Field, address(Slot, I));
   }
 
-  /// Restores the arrays, and returns the values of the phis and then the trip number.
+  /// Restores the arrays, and returns the values of the phis.
   SmallVector<Value *> read(Value *Slot) {
-    SmallVector<Value *> State;
+    SmallVector<Value *> Fields;
     for (auto [I, Field] : enumerate(Ty->elements()))
-      State.push_back(B.CreateLoad(Field, address(Slot, I)));
-    Value **Raw = State.begin() + Body.Phis.size();
-    for (auto [I, Array] : enumerate(Body.Arrays))
-      B.CreateAlignedStore(Raw[I], Array, Array->getAlign());
-    State.erase(Raw, Raw + Body.Arrays.size());
-    return State;
+      Fields.push_back(B.CreateLoad(Field, address(Slot, I)));
+    for (AllocaInst *Array : reverse(Body.Arrays))
+      B.CreateAlignedStore(Fields.pop_back_val(), Array, Array->getAlign());
+    return Fields;
   }
-
-  uint64_t Slots;
 
 private:
   Value *address(Value *Slot, unsigned Field) {
@@ -73,85 +79,116 @@ private:
   const Slice &Body;
   IRBuilderBase &B;
   StructType *Ty;
-  Value *Memory;
+  AllocaInst *Memory;
 };
 } // namespace
 
-/// Runs the loop from \p State, which ends with its trip number, up to trip \p Target.
-static SmallVector<Value *> advance(const Slice &Body, IRBuilderBase &B, ArrayRef<Value *> State,
-                                    Value *Target) {
-  BasicBlock *Before = B.GetInsertBlock();
-  auto *Start = BasicBlock::Create(B.getContext(), "advance", Before->getParent());
-  B.CreateBr(Start);
-  B.SetInsertPoint(Start);
-  SmallVector<Value *> Current;
-  for (Value *V : State) {
-    PHINode *Phi = B.CreatePHI(V->getType(), 2);
-    Phi->addIncoming(V, Before);
-    Current.push_back(Phi);
-  }
-  ValueToValueMapTy Map;
-  Body.emit(B, Current.back(), Current, Map);
-
-  SmallVector<Value *> Next;
-  for (PHINode *Phi : Body.Phis) {
-    Value *Carried = Phi->getIncomingValueForBlock(Body.L.Latch);
-    Next.push_back(Map.count(Carried) ? &*Map[Carried] : Carried);
-  }
-  Next.push_back(B.CreateAdd(Current.back(), B.getInt64(1), "", true, true));
-  for (auto [Phi, V] : zip(Current, Next))
-    cast<PHINode>(Phi)->addIncoming(V, B.GetInsertBlock());
-  auto *Done = BasicBlock::Create(B.getContext(), "advanced", Before->getParent());
-  B.CreateCondBr(B.CreateICmpEQ(Next.pop_back_val(), Target), Done, Start);
-  B.SetInsertPoint(Done);
-  return Next;
+static BasicBlock *createBlock(IRBuilderBase &B, const Twine &Name) {
+  return BasicBlock::Create(B.getContext(), Name, B.GetInsertBlock()->getParent());
 }
 
-SmallVector<Value *> recoverState(const Slice &Body, IRBuilderBase &B) {
-  if (Body.Phis.empty() && Body.Arrays.empty())
-    return {};
+/// Runs the loop from \p Phis at trip \p First up to trip \p Target, and returns the phis there.
+/// All the states, the first and the last included, are written to \p Trail if there is one.
+static SmallVector<Value *> advance(const Slice &Body, IRBuilderBase &B, ArrayRef<Value *> Phis,
+                                    Value *First, Value *Target, States *Trail = nullptr) {
+  BasicBlock *Before = B.GetInsertBlock(), *Start = createBlock(B, "advance");
+  BasicBlock *Step = createBlock(B, "step"), *Done = createBlock(B, "advanced");
+  Value *Count = B.CreateSub(Target, First);
+  B.CreateBr(Start);
+  B.SetInsertPoint(Start);
+  PHINode *Taken = B.CreatePHI(B.getInt64Ty(), 2);
+  Taken->addIncoming(B.getInt64(0), Before);
+  const auto Current = map_to_vector(Phis, [&](Value *V) -> Value * {
+    PHINode *Phi = B.CreatePHI(V->getType(), 2);
+    Phi->addIncoming(V, Before);
+    return Phi;
+  });
+  if (Trail)
+    Trail->write(Taken, Trail->capture(Current));
+  B.CreateCondBr(B.CreateICmpEQ(Taken, Count), Done, Step);
+
+  B.SetInsertPoint(Step);
+  ValueToValueMapTy Map;
+  Body.emit(B, B.CreateAdd(First, Taken, "", true, true), Current, Map);
+  for (auto [Phi, Original] : zip(Current, Body.Phis)) {
+    Value *Carried = Original->getIncomingValueForBlock(Body.L.Latch);
+    cast<PHINode>(Phi)->addIncoming(Map.count(Carried) ? &*Map[Carried] : Carried,
+                                    B.GetInsertBlock());
+  }
+  Taken->addIncoming(B.CreateAdd(Taken, B.getInt64(1), "", true, true), B.GetInsertBlock());
+  B.CreateBr(Start);
+  B.SetInsertPoint(Done);
+  return Current;
+}
+
+/// Emits code that yields the state at the start of stretch number \p Wanted, and forgets it.
+static SmallVector<Value *> popStretch(const Slice &Body, const Schedule &Plan, IRBuilderBase &B,
+                                       Value *Wanted) {
   const LoopPair &L = Body.L;
-  Stack Saved(Body, B);
+  Type *Word = B.getInt64Ty();
+  States Stack(Body, B, Plan.Slots, "checkpoints");
+  Value *Numbers = createLocal(B, ArrayType::get(Word, Plan.Slots), "stretches");
   Value *TopVariable = createLocal(B, B.getInt32Ty(), "top");
+  auto Push = [&](Value *Slot, ArrayRef<Value *> Fields, Value *Number) {
+    Stack.write(Slot, Fields);
+    B.CreateStore(Number, B.CreateInBoundsGEP(Word, Numbers, Slot));
+    B.CreateStore(Slot, TopVariable);
+  };
   {
     const IRBuilderBase::InsertPointGuard Guard(B);
     B.SetInsertPoint(L.Preheader->getTerminator());
-    auto First = map_to_vector(
-        Body.Phis, [&](PHINode *Phi) { return Phi->getIncomingValueForBlock(L.Preheader); });
-    Saved.capture(First, B.getInt64(0));
+    const SmallVector<Value *> First = Stack.capture(map_to_vector(
+        Body.Phis, [&](PHINode *Phi) { return Phi->getIncomingValueForBlock(L.Preheader); }));
     B.SetInsertPoint(L.Enter->getTerminator());
-    Saved.write(B.getInt32(0), First);
-    B.CreateStore(B.getInt32(0), TopVariable);
+    Push(B.getInt32(0), First, B.getInt64(0));
   }
 
-  Function *F = B.GetInsertBlock()->getParent();
-  auto *Seek = BasicBlock::Create(B.getContext(), "seek", F);
-  auto *Short = BasicBlock::Create(B.getContext(), "short", F);
-  auto *Found = BasicBlock::Create(B.getContext(), "found", F);
+  BasicBlock *Seek = createBlock(B, "seek"), *Short = createBlock(B, "short");
+  BasicBlock *Found = createBlock(B, "found");
   B.CreateBr(Seek);
   B.SetInsertPoint(Seek);
   Value *Top = B.CreateLoad(B.getInt32Ty(), TopVariable);
-  SmallVector<Value *> State = Saved.read(Top);
-  Value *Trip = State.back();
-  B.CreateCondBr(B.CreateICmpEQ(Trip, L.ReverseCounter), Found, Short);
+  const SmallVector<Value *> Phis = Stack.read(Top);
+  Value *Number = B.CreateLoad(Word, B.CreateInBoundsGEP(Word, Numbers, Top));
+  B.CreateCondBr(B.CreateICmpEQ(Number, Wanted), Found, Short);
 
   B.SetInsertPoint(Short);
-  Value *Distance = B.CreateSub(L.ReverseCounter, Trip);
-  Value *Free = B.CreateSub(B.getInt32(Saved.Slots - 1), Top);
-  CallInst *Stride = callRuntime(B, "checkpoint_stride", {Distance, Free}, B.getInt64Ty());
+  Value *Free = B.CreateSub(B.getInt32(Plan.Slots - 1), Top);
+  CallInst *Stride = callRuntime(B, "checkpoint_stride", {B.CreateSub(Wanted, Number), Free}, Word);
   Stride->setDoesNotAccessMemory();
-  Value *Target = B.CreateAdd(Trip, Stride);
-  SmallVector<Value *> Later = advance(Body, B, State, Target);
-  Saved.capture(Later, Target);
-  Value *Above = B.CreateAdd(Top, B.getInt32(1));
-  Saved.write(Above, Later);
-  B.CreateStore(Above, TopVariable);
+  Value *Next = B.CreateAdd(Number, Stride), *Length = B.getInt64(Plan.Stretch);
+  Value *From = B.CreateMul(Number, Length), *To = B.CreateMul(Next, Length);
+  const SmallVector<Value *> Later = Stack.capture(advance(Body, B, Phis, From, To));
+  Push(B.CreateAdd(Top, B.getInt32(1)), Later, Next);
   B.CreateBr(Seek);
 
   B.SetInsertPoint(Found);
   B.CreateStore(B.CreateSub(Top, B.getInt32(1)), TopVariable);
-  State.pop_back();
-  return State;
+  return Phis;
+}
+
+SmallVector<Value *> recoverState(const Slice &Body, IRBuilderBase &B) {
+  const Schedule Plan(Body);
+  if (!Plan.StateBytes)
+    return {};
+  Value *Trip = Body.L.ReverseCounter, *Length = B.getInt64(Plan.Stretch);
+  States Stretch(Body, B, Plan.Stretch, "stretch");
+  Value *LeftVariable = createLocal(B, B.getInt32Ty(), "left");
+  new StoreInst(B.getInt32(0), LeftVariable, Body.L.Enter->getTerminator()->getIterator());
+  BasicBlock *Empty = createBlock(B, "refill"), *Ready = createBlock(B, "ready");
+  B.CreateCondBr(B.CreateIsNull(B.CreateLoad(B.getInt32Ty(), LeftVariable)), Empty, Ready);
+
+  B.SetInsertPoint(Empty);
+  Value *Number = B.CreateUDiv(Trip, Length), *First = B.CreateMul(Number, Length);
+  advance(Body, B, popStretch(Body, Plan, B, Number), First, Trip, &Stretch);
+  B.CreateStore(B.CreateAdd(B.CreateTrunc(B.CreateSub(Trip, First), B.getInt32Ty()), B.getInt32(1)),
+                LeftVariable);
+  B.CreateBr(Ready);
+
+  B.SetInsertPoint(Ready);
+  Value *Slot = B.CreateSub(B.CreateLoad(B.getInt32Ty(), LeftVariable), B.getInt32(1));
+  B.CreateStore(Slot, LeftVariable);
+  return Stretch.read(Slot);
 }
 
 } // namespace adpass

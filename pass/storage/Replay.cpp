@@ -1,13 +1,20 @@
 #include "storage/Replay.h"
 
+#include "rules/Library.h"
 #include "storage/Checkpoints.h"
 #include "storage/Policy.h"
+#include "storage/Tiles.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace adpass {
+
+static bool isBarrier(const Instruction &I) {
+  const LibraryCall *Known = findLibraryCall(I);
+  return Known && Known->Does == Role::Barrier;
+}
 
 void Slice::need(Value *V) {
   auto *I = dyn_cast<Instruction>(V);
@@ -27,6 +34,24 @@ bool Slice::readsOwnArrays(Value *Pointer) {
   });
 }
 
+/// Adds the stores that fill the tile at \p Pointer, and the barriers that go with them.
+bool Slice::readsTile(Value *Pointer) {
+  const auto *G = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer, 0));
+  if (!G || !InStep || !Tiles.insert(G).second)
+    return G && InStep;
+  const auto Fills = fillsOfTile(*G, L);
+  if (!Fills)
+    return false;
+  bool OfBlock = false;
+  for (BasicBlock *BB : L.Blocks)
+    for (Instruction &I : *BB)
+      if (isBarrier(I) || is_contained(*Fills, &I)) {
+        need(&I);
+        OfBlock |= isBarrier(I) && calleeOf(cast<CallBase>(I))->getName().ends_with(".all");
+      }
+  return OfBlock;
+}
+
 /// Adds what the pending instructions depend on.
 bool Slice::close() {
   while (!Pending.empty()) {
@@ -36,10 +61,11 @@ bool Slice::close() {
         continue;
       Phis.push_back(Phi);
     } else if (isa<LoadInst, MemTransferInst>(I) && !isRepeatable(*I)) {
-      if (!readsOwnArrays(I->getOperand(isa<LoadInst>(I) ? 0 : 1)))
+      if (Value *From = I->getOperand(isa<LoadInst>(I) ? 0 : 1);
+          !readsOwnArrays(From) && !readsTile(From))
         return false;
     } else if (!isa<PHINode, BranchInst, SwitchInst, StoreInst, MemIntrinsic>(I) &&
-               !isReproducible(*I)) {
+               !isReproducible(*I) && (Tiles.empty() || !isBarrier(*I))) {
       return false;
     }
     for (Value *Operand : I->operand_values())
@@ -75,7 +101,7 @@ static void forEachPair(const LoopPair &L, function_ref<void(const LoopPair &)> 
 }
 
 std::optional<Slice> Slice::find(const LoopPair &L, const Sweeps &S, const Runs &Run) {
-  Slice Result(L);
+  Slice Result(L, S.isRoot() && !S.LeavesEarly);
   for (BasicBlock *BB : L.Blocks)
     for (Instruction &I : *BB)
       if (Run.isDemanded(I) || (I.isTerminator() && BB != L.Latch))
@@ -88,7 +114,7 @@ std::optional<Slice> Slice::find(const LoopPair &L, const Sweeps &S, const Runs 
       return std::nullopt;
   } while (Result.Needed.size() + Result.Arrays.size() > Known);
   // Only the root's variables are still there for the reverse sweep.
-  if ((!S.isRoot() && !Result.Arrays.empty()) || !canCheckpoint(Result))
+  if ((!S.isRoot() && !Result.Arrays.empty()) || !Schedule(Result).fits())
     return std::nullopt;
   return Result;
 }
@@ -142,10 +168,7 @@ static void remap(LoopPair &L, ValueToValueMapTy &Map) {
     remap(Inner, Map);
 }
 
-std::optional<Replayed> replay(LoopPair &L, const Sweeps &S, Runs &Run) {
-  const std::optional<Slice> Body = Slice::find(L, S, Run);
-  if (!Body)
-    return std::nullopt;
+Replayed replay(LoopPair &L, const Slice &Body, Runs &Run) {
   SmallVector<Use *> Demands;
   for (BasicBlock *BB : L.Blocks)
     for (Instruction &I : *BB)
@@ -153,7 +176,7 @@ std::optional<Replayed> replay(LoopPair &L, const Sweeps &S, Runs &Run) {
         if (Run.crosses(U))
           Demands.push_back(&U);
 
-  Function &F = *S.Reverse;
+  Function &F = *L.Head->getParent();
   BasicBlock *Rest = L.Head->splitBasicBlock(L.Head->getFirstInsertionPt(), "undo");
   L.Tail = L.Tail == L.Head ? Rest : L.Tail;
   Run.assign(Rest, Runs::Reverse);
@@ -161,9 +184,9 @@ std::optional<Replayed> replay(LoopPair &L, const Sweeps &S, Runs &Run) {
   L.Head->getTerminator()->eraseFromParent();
   B.SetInsertPoint(L.Head);
   BasicBlock *LastOld = &F.back();
-  const SmallVector<Value *> State = recoverState(*Body, B);
+  const SmallVector<Value *> State = recoverState(Body, B);
   ValueToValueMapTy Map;
-  Replayed Result{Body->emit(B, L.ReverseCounter, State, Map), L.Inner};
+  Replayed Result{Body.emit(B, L.ReverseCounter, State, Map), L.Inner};
   B.CreateBr(Rest);
 
   for (const BasicBlock &BB : make_range(std::next(LastOld->getIterator()), F.end()))

@@ -25,13 +25,16 @@ public:
   SetVector<AllocaInst *> Arrays;
 
 private:
-  explicit Slice(const LoopPair &L) : L(L), InLoop(from_range, L.Blocks) {}
+  Slice(const LoopPair &L, bool InStep) : L(L), InLoop(from_range, L.Blocks), InStep(InStep) {}
   void need(Value *V);
   bool close();
   bool readsOwnArrays(Value *Pointer);
+  bool readsTile(Value *Pointer);
   bool needWriters();
 
   const BlockSet InLoop;
+  const bool InStep; ///< If the loop has a barrier, all the threads of a block make the same trips.
+  SmallPtrSet<const GlobalVariable *, 2> Tiles;
   SmallPtrSet<Instruction *, 32> Needed;
   SmallVector<Instruction *> Pending;
 };
@@ -41,7 +44,7 @@ struct Replayed {
   std::vector<LoopPair> Inner; ///< The copies of the inner loops, with the same reverse loops.
 };
 
-/// Makes the reverse loop of \p L replay each trip, if that is possible.
-std::optional<Replayed> replay(LoopPair &L, const Sweeps &S, Runs &Run);
+/// Makes the reverse loop of \p L run \p Body on each trip.
+Replayed replay(LoopPair &L, const Slice &Body, Runs &Run);
 
 } // namespace adpass

@@ -7,7 +7,7 @@
 #include "prepare/Loops.h"
 #include "storage/Frames.h"
 #include "storage/Policy.h"
-#include "storage/Replay.h"
+#include "storage/Report.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -23,6 +23,8 @@ static cl::opt<cl::boolOrDefault>
 
 /// With more values than this alive at once, the register allocator's time grows quadratically.
 static constexpr unsigned MaxKeptAlive = 256;
+/// The depth to which an address is computed again.
+static constexpr unsigned MaxRederived = 8;
 
 Instruction *inductionStep(Value &V, const LoopPair &L, const BlockSet &InLoop) {
   auto *Phi = dyn_cast<PHINode>(&V);
@@ -68,18 +70,21 @@ struct Scope {
 
 class Planner {
 public:
-  explicit Planner(Sweeps &S) : S(S), B(S.Forward->getContext()) {}
+  Planner(Sweeps &S, Remarks &Said) : S(S), Said(Said), B(S.Forward->getContext()) {}
   void run();
 
 private:
   void divide(Scope &Outer);
   SmallVector<Value *> valuesOf(const Scope &Sc) const;
   BasicBlock *hoist(BasicBlock *BB, const Scope &Sc) const;
+  Value *rederive(Value *V, Instruction &At, const DenseSet<Value *> &Own, unsigned Depth);
+  void rederiveAddresses(const Scope &Sc);
   void keepAlive(const Scope &Sc);
   bool storeOrRecompute(const Scope &Sc);
   bool settle(const Scope &Sc);
 
   Sweeps &S;
+  Remarks &Said;
   IRBuilder<> B;
   Runs Run;
   DominatorTree DT;
@@ -153,10 +158,13 @@ void Planner::divide(Scope &Outer) {
   const bool Replays = ReplayLoops == cl::BOU_UNSET ? isDevice(*S.Forward->getParent())
                                                     : ReplayLoops == cl::BOU_TRUE;
   for (LoopPair &L : *Outer.Pairs) {
-    if (std::optional<Replayed> R = Replays ? replay(L, S, Run) : std::nullopt)
-      Outer.Inner.push_back({R->Blocks, &L, true, &ReplayedPairs.emplace_back(R->Inner)});
-    else
+    if (const std::optional<Slice> Body = Replays ? Slice::find(L, S, Run) : std::nullopt) {
+      reportReplay(*Body, Said);
+      const Replayed R = replay(L, *Body, Run);
+      Outer.Inner.push_back({R.Blocks, &L, true, &ReplayedPairs.emplace_back(R.Inner)});
+    } else {
       Outer.Inner.push_back({L.Blocks, &L, false, &L.Inner});
+    }
     divide(Outer.Inner.back());
   }
 }
@@ -180,6 +188,33 @@ BasicBlock *Planner::hoist(BasicBlock *BB, const Scope &Sc) const {
   for (const Loop *L; (L = LI.getLoopFor(BB)) && L != Own;)
     BB = DT.getNode(L->getHeader())->getIDom()->getBlock();
   return BB;
+}
+
+Value *Planner::rederive(Value *V, Instruction &At, const DenseSet<Value *> &Own, unsigned Depth) {
+  auto *I = dyn_cast<Instruction>(V);
+  auto IsFloating = [](const Value *X) { return X->getType()->isFPOrFPVectorTy(); };
+  if (!Depth ||
+      !isa_and_nonnull<GetElementPtrInst, CastInst, BinaryOperator, SelectInst, ICmpInst>(I) ||
+      I->isIntDivRem() || any_of(I->operand_values(), IsFloating) || !Own.contains(I) ||
+      DT.dominates(I, &At))
+    return V;
+  Instruction *Copy = I->clone();
+  for (Use &Operand : Copy->operands())
+    Operand.set(rederive(Operand, At, Own, Depth - 1));
+  Copy->insertBefore(At.getIterator());
+  return Copy;
+}
+
+/// An address that is kept alive past a branch becomes a phi, which hides from Lower what it is
+/// made of. It is cheap to compute again.
+void Planner::rederiveAddresses(const Scope &Sc) {
+  const SmallVector<Value *> Values = valuesOf(Sc);
+  const DenseSet<Value *> Own(from_range, Values);
+  for (Value *V : Values)
+    for (Use &U : make_early_inc_range(V->uses()))
+      if (auto *Access = cast<Instruction>(U.getUser());
+          V->getType()->isPointerTy() && isSharedAccess(*Access) && Run.crosses(U))
+        U.set(rederive(V, *Runs::blockOf(U)->getFirstInsertionPt(), Own, MaxRederived));
 }
 
 /// The reverse sweep only uses a value on paths that defined it, but dominance doesn't show that.
@@ -228,6 +263,7 @@ bool Planner::storeOrRecompute(const Scope &Sc) {
     return !Own.contains(V) || (Sc.Loop && inductionStep(*V, *Sc.Loop, InLoop));
   };
   const SmallVector<Value *> Chosen = chooseStored(Demanded, IsFree, S.Forward->getDataLayout());
+  reportFrame(Sc.Loop, Demanded, Chosen, Said);
   const Frame Stored(S, Sc.Loop, Chosen);
 
   stable_sort(Uses, [&](const auto &X, const auto &Y) {
@@ -252,6 +288,7 @@ bool Planner::settle(const Scope &Sc) {
   if (!Sc.InRegisters || (!Sc.Loop && !isDevice(*S.Forward->getParent()) &&
                           count_if(valuesOf(Sc), IsDemanded) > MaxKeptAlive))
     return storeOrRecompute(Sc) || Taped;
+  rederiveAddresses(Sc);
   keepAlive(Sc);
   if (Sc.Loop && Taped) {
     B.SetInsertPoint(Sc.Loop->Head->getFirstInsertionPt());
@@ -293,6 +330,6 @@ void Planner::run() {
     adoptLocations(*S.Reverse);
 }
 
-void planStorage(Sweeps &S) { Planner(S).run(); }
+void planStorage(Sweeps &S, Remarks &Said) { Planner(S, Said).run(); }
 
 } // namespace adpass

@@ -6,11 +6,12 @@
 // undone, from a state that Checkpoints recovers.
 #pragma once
 
+#include "support/Remarks.h"
 #include "transpose/Sweeps.h"
 
 namespace adpass {
 
-void planStorage(Sweeps &S);
+void planStorage(Sweeps &S, Remarks &Said);
 
 /// Tells apart the runs of primal code within a pair of sweeps: the forward sweep, each replay of a
 /// loop's body, and the reverse sweep. A use that crosses from one to another needs a plan.

@@ -5,7 +5,7 @@
 
 namespace adpass {
 
-static std::string quote(StringRef Symbol) {
+std::string quote(StringRef Symbol) {
   Symbol.consume_front("adpass.");
   std::string Name = demangle(Symbol);
   if (const size_t At = Name.find(StubPrefix); At != std::string::npos)
@@ -17,8 +17,10 @@ std::string quote(const Value &V) { return quote(V.getName()); }
 
 void attachSubprogram(Function &F, StringRef Name) {
   LLVMContext &Ctx = F.getContext();
-  const auto Units = F.getParent()->debug_compile_units();
-  DICompileUnit *Unit = Units.empty() ? nullptr : *Units.begin();
+  // A unit that only tracks locations for remarks counts too.
+  const NamedMDNode *Units = F.getParent()->getNamedMetadata("llvm.dbg.cu");
+  auto *Unit =
+      Units && Units->getNumOperands() ? cast<DICompileUnit>(Units->getOperand(0)) : nullptr;
   DIFile *File = Unit ? Unit->getFile() : nullptr;
   auto *Type = DISubroutineType::get(Ctx, DINode::FlagZero, 0, MDTuple::get(Ctx, {}));
   F.setSubprogram(DISubprogram::getDistinct(

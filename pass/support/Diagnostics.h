@@ -12,6 +12,7 @@ namespace adpass {
 
 /// The demangled name of \p V, quoted.
 std::string quote(const Value &V);
+std::string quote(StringRef Symbol);
 
 /// Gives \p F a subprogram with no source behind it, in the module's unit if it has one.
 void attachSubprogram(Function &F, StringRef Name);

@@ -1,7 +1,9 @@
 #include "transpose/Barriers.h"
 
+#include "analyse/Agreement.h"
 #include "prepare/Bodies.h"
 #include "support/Operations.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -28,7 +30,7 @@ static bool isWholeBarrier(CallBase *Call) {
   return !laneMaskOf(*Call) || (isWarpBarrier(Call) && isa<Constant>(*laneMaskOf(*Call)));
 }
 
-Barriers::Barriers(const LinearFunction &L, bool IsRoot) {
+Barriers::Barriers(const LinearFunction &L, const Entry *Root) {
   for (Instruction &I : instructions(L.F)) {
     const auto Found = L.Steps.find(&I);
     const bool Orders = Found != L.Steps.end() && Found->second.Kind == Step::Order;
@@ -40,7 +42,7 @@ Barriers::Barriers(const LinearFunction &L, bool IsRoot) {
   Counts = any_of(OfBlock, [](const CallBase *Barrier) { return !Barrier->getType()->isVoidTy(); });
   const bool Undone = !OfBlock.empty() || L.has(Step::Shuffle) || any_of(OfWarp, isWarpBarrier);
   const auto All = to_vector(concat<CallBase *>(OfBlock, OfWarp));
-  if (!IsRoot || !Undone)
+  if (!Root || !Undone)
     return;
   const DominatorTree DT(*L.F);
   const PostDominatorTree PDT(*L.F);
@@ -55,6 +57,8 @@ Barriers::Barriers(const LinearFunction &L, bool IsRoot) {
     return LI.getLoopFor(Call->getParent()) || !DT.dominates(One, Other) ||
            !PDT.dominates(Other, One);
   });
+  MayLeaveEarly &= !isReachedTogether(
+      map_to_vector(All, [](CallBase *Call) { return Call->getParent(); }), *Root);
 }
 
 static Value *callBody(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args, Type *Result) {
@@ -136,6 +140,7 @@ void Barriers::finish(Instruction &Turn, Sweeps &Out) const {
     B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, B.getInt32(-1));
     Out.ReverseBlocks.append({B.GetInsertBlock(), Return->getParent()});
   }
+  Out.LeavesEarly = MayLeaveEarly;
   if (!MayLeaveEarly)
     return;
 

@@ -17,7 +17,8 @@ namespace adpass {
 
 class Barriers {
 public:
-  Barriers(const LinearFunction &L, bool IsRoot);
+  /// \p Root is null unless \p L is its derivative.
+  Barriers(const LinearFunction &L, const Entry *Root);
 
   /// Emits the transpose of \p Barrier.
   void transpose(IRBuilderBase &B, CallBase &Barrier) const;

@@ -35,6 +35,7 @@ struct Sweeps {
   Value *ForwardTape = nullptr, *ReverseTape = nullptr;
   SmallVector<BasicBlock *> ReverseBlocks = {};
   std::vector<LoopPair> Loops = {};
+  bool LeavesEarly = false; ///< Some threads may miss a barrier that others come to.
 
   bool isRoot() const { return Forward == Reverse; }
   Argument *frameOut() const { return Forward->getArg(Forward->arg_size() - 1); }

@@ -97,7 +97,7 @@ public:
 
   void callForwardSweep(CallBase &Call, const Sweeps &Callee, unsigned NumPrimal);
   void postpone(Instruction &Store);
-  void run();
+  void run(const Entry &Root);
 
 private:
   void finishRoot(IRBuilderBase &End);
@@ -217,10 +217,10 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
   I.eraseFromParent();
 }
 
-void Transposer::run() {
+void Transposer::run(const Entry &Root) {
   const auto Steps = L.orderedSteps();
   ReturnInst *Return = returnOf(*L.F);
-  const Barriers Threads(L, Out.isRoot());
+  const Barriers Threads(L, Out.isRoot() ? &Root : nullptr);
   BranchInst *Turn = nullptr;
   BasicBlock *First = mirror(L, Out, Calls, Threads, [&](IRBuilderBase &End, Adjoints &Adj) {
     Out.isRoot() ? finishRoot(End) : returnAdjoints(End, Adj);
@@ -268,7 +268,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
     if (Out.isRoot() && returnOf(*L.F))
       for (Instruction *Store : Order.Postponed)
         T.postpone(*Store);
-    T.run();
+    T.run(P.Root);
   }
   eraseFunctions(to_vector(Index.keys()));
   return All;

@@ -1,4 +1,4 @@
-// What a block does as a whole: at its start, at the turn between two sweeps, and at its end.
+// What a block does as a whole: at its start and at its end.
 
 #include "device/Threads.h"
 
@@ -12,9 +12,15 @@ ADPASS_INLINE void __adpass_block_clear(char *Memory, unsigned Bytes) {
     Memory[At] = 0;
 }
 
-ADPASS_INLINE void __adpass_block_begin(char *Memory, unsigned Bytes) {
-  __adpass_block_clear(Memory, Bytes);
-  __syncthreads();
+ADPASS_INLINE void __adpass_block_publish(void **Shared, void *Pointer) {
+  if (!threadInBlock())
+    *Shared = Pointer;
+}
+
+/// Waits for the whole block. Returns the lanes of its first warp to them, and zero to the others.
+ADPASS_INLINE unsigned __adpass_block_gather() {
+  __nvvm_barrier_sync(0);
+  return threadInBlock() < 32 ? __nvvm_vote_ballot_sync(WholeWarp, true) : 0;
 }
 
 /// Counts the calling lanes as finished. Returns them if they are the block's last, or else zero.
@@ -51,6 +57,6 @@ ADPASS_INLINE void __adpass_block_place(char **Shared, unsigned Bytes, char *Sta
 }
 
 ADPASS_INLINE void __adpass_block_give_back(char **Shared, unsigned Last) {
-  if (Last && lane() == static_cast<unsigned>(__builtin_ctz(Last)))
+  if (!(Last & lanesBelow()))
     __builtin_free(*Shared);
 }

@@ -22,6 +22,7 @@ struct Buffer {
   Version *Current = nullptr;
   void *Copied = nullptr;   ///< An event that follows its copies, if another stream has asked.
   bool CopiedSince = false; ///< There are some that the event doesn't follow.
+  char *Tallies[static_cast<size_t>(Scalar::BFloat) + 1] = {}; ///< Of a shadow, by Scalar.
 
   bool contains(const void *Pointer) const {
     return Pointer == Base ||

@@ -89,12 +89,13 @@ Arguments::Arguments(Kernel &K, const char *Slots, char *const (&Packs)[NumLayer
     : K(K), S(summaryOf(K)), Shape(Configuration::pop()) {
   Shape.Stream = Shape.Stream ? Shape.Stream : K.DefaultStream;
   memset(Memory, 0, bytesFor(S));
-  for (const Layer L : (Layer[]){Primal, Tangent, Adjoint, AdjointTangent})
+  for (const Layer L : (Layer[]){Primal, Tangent, Adjoint, AdjointTangent}) {
+    Values[L] = Memory + L * (bytesFor(S) / NumLayers);
     if (Packs[L]) {
-      Values[L] = Memory + L * (bytesFor(S) / NumLayers);
       Homes[L] = reinterpret_cast<char **>(Values[L] + S.StructBytes);
       gather(L, Packs[L]);
     }
+  }
   for (const Summary::Pointer &P : pointers()) {
     if (P.Bytes)
       gatherVariable(P, Slots, Packs);
@@ -105,11 +106,11 @@ Arguments::Arguments(Kernel &K, const char *Slots, char *const (&Packs)[NumLayer
 }
 
 /// pass/requests/Variants.cpp declares the parameters in the same order.
-int Arguments::run(Variant V, char *Gradients) const {
+int Arguments::run(Variant V, char *Gradients, char *Ledger) const {
   // A value, its shadow and its gradient, and the tangents of the three.
   constexpr size_t MostPerParameter = 6;
-  auto **Args =
-      static_cast<void **>(__builtin_alloca(MostPerParameter * S.NumParameters * sizeof(void *)));
+  auto **Args = static_cast<void **>(
+      __builtin_alloca((MostPerParameter * S.NumParameters + 1) * sizeof(void *)));
   auto **Sums = static_cast<char **>(__builtin_alloca(2 * S.NumParameters * sizeof(char *)));
   void **Next = Args;
   auto Append = [&](Layer Given, Layer Shadow) {
@@ -126,8 +127,9 @@ int Arguments::run(Variant V, char *Gradients) const {
     }
   };
   Append(Primal, Adjoint);
-  if (has(Tangent))
+  if (has(Tangent) || V == Forward)
     Append(Tangent, AdjointTangent);
+  *Next = &Ledger;
 
   const size_t SharedBytes = sharedParts(V) * ((Shape.SharedBytes + 15) & ~size_t{15});
   if (SharedBytes) {
@@ -142,9 +144,9 @@ int Arguments::run(Variant V, char *Gradients) const {
 
 bool Arguments::runForward() const {
   int Status = 0;
-  if (has(Tangent)) {
+  if (has(Tangent) || S.Tallied[Forward]) {
     require(Forward);
-    if (!(Status = run(Forward, nullptr)))
+    if (!(Status = run(Forward)))
       return true;
   }
   auto **Args = static_cast<void **>(__builtin_alloca(S.NumParameters * sizeof(void *)));
@@ -157,8 +159,8 @@ bool Arguments::runForward() const {
   return true;
 }
 
-void Arguments::runReverse(Variant V, char *Gradients) const {
-  if (const int Status = run(V, Gradients))
+void Arguments::runReverse(Variant V, char *Gradients, char *Ledger) const {
+  if (const int Status = run(V, Gradients, Ledger))
     fail("was launched, but its reverse kernel can't be: ", cudaGetErrorString(Status));
 }
 

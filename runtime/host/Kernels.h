@@ -41,7 +41,7 @@ public:
   Span<const Summary::Pointer> pointers() const;
   Span<const Summary::Float> floats() const;
 
-  bool has(Layer L) const { return Values[L]; }
+  bool has(Layer L) const { return Homes[L]; }
   bool has(Variant V) const { return !(S.Missing >> V & 1); }
   /// In any layer but the first, null stands for a constant.
   char *&pointer(Layer L, const Summary::Pointer &P) const {
@@ -54,7 +54,7 @@ public:
   bool runForward() const;
   /// Runs a reverse kernel. It adds the gradients of by-value parameters to the struct at
   /// \p Gradients, and their tangents to a second one after it, unless that is null.
-  void runReverse(Variant V, char *Gradients) const;
+  void runReverse(Variant V, char *Gradients, char *Ledger) const;
   /// Says so, once, if the launch writes numbers to memory that has no shadow in \p L.
   void warnOfLosses(Layer L, uint64_t Facts) const;
   /// Stops the program if the kernel lacks \p V.
@@ -69,9 +69,9 @@ private:
   void gather(Layer L, char *Pack);
   void gatherVariable(const Summary::Pointer &P, const char *Slots,
                       char *const (&Packs)[NumLayers]) const;
-  int run(Variant V, char *Gradients) const;
+  int run(Variant V, char *Gradients = nullptr, char *Ledger = nullptr) const;
 
-  char *Values[NumLayers] = {};
+  char *Values[NumLayers] = {}; ///< Zeros for a layer that is absent.
   char **Homes[NumLayers] = {};
 };
 

@@ -5,8 +5,8 @@
 // copies. Where it can't be, since the pointers are in device memory, a copy is swapped into place.
 
 #include "common/Copy.h"
-#include "host/History.h"
 #include "host/Kernels.h"
+#include "host/Ledger.h"
 
 #include <string.h>
 
@@ -35,6 +35,11 @@ private:
   bool areApart();
   void noteNeeds(bool Contested);
   void noteShadowPointers();
+  void noteShadows();
+  void need(Buffer &B, Need How);
+  uint64_t talliedKinds() const {
+    return Chosen == ForwardOverReverse ? 0 : Args.S.Tallied[Chosen];
+  }
   void stage(Need &N);
   void unstage(const Need &N) const;
   void copy(char *To, const char *From, size_t Bytes) const {
@@ -47,6 +52,7 @@ private:
   Tape *const T;
   Variant Chosen = Reverse;
   List<Need> *Needs = nullptr;
+  List<Buffer *> *Shadows = nullptr; ///< Those that need tallies.
   bool InPlace = false, HostSees = false;
 };
 
@@ -103,9 +109,14 @@ bool Record::areApart() {
   return Apart;
 }
 
+void Record::need(Buffer &B, Need How) {
+  How.Of = &T->Launches->current(B);
+  ++How.Of->Users;
+  Needs = place(T, List<Need>{Needs, How});
+}
+
 /// A minimum or maximum is undone by finding its winner, so that memory is needed as it was left.
 void Record::noteNeeds(bool Contested) {
-  History &H = *T->Launches;
   forEachBuffer([&](const Usage &U) {
     if (!(U.Reverse & (Reads | Writes)) || Contested != static_cast<bool>(U.Primal & Contests))
       return;
@@ -113,9 +124,7 @@ void Record::noteNeeds(bool Contested) {
       if (N->Item.Of->Of == &U.Of && N->Item.Of != U.Of.Current)
         Args.fail("takes a minimum or maximum in an allocation that it also reads; give the result "
                   "one of its own");
-    Version &V = H.current(U.Of);
-    ++V.Users;
-    Needs = place(T, List<Need>{Needs, {&V, U.Argument, !Contested && (U.Reverse & Writes)}});
+    need(U.Of, {nullptr, U.Argument, !Contested && (U.Reverse & Writes)});
     InPlace |= !U.Argument || (U.Primal & ComparesAddress);
   });
 }
@@ -137,12 +146,30 @@ void Record::noteShadowPointers() {
           Same = Same->Next;
         if (Same)
           continue;
-        Version &V = H.current(*Holder->Item);
-        ++V.Users;
-        Needs = place(T, List<Need>{Needs, {&V, nullptr, false, true}});
+        need(*Holder->Item, {nullptr, nullptr, false, true});
         InPlace = true;
       }
     }
+}
+
+/// A reverse kernel adds to the shadows of what its kernel reads.
+void Record::noteShadows() {
+  auto Note = [&](Buffer &B) {
+    for (const List<Buffer *> *Seen = Shadows; Seen; Seen = Seen->Next)
+      if (Seen->Item == &B)
+        return;
+    Shadows = place(T, List<Buffer *>{Shadows, &B});
+  };
+  for (const Summary::Pointer &P : Args.pointers()) {
+    if (!Args.pointer(Arguments::Adjoint, P) || !(P.Primal.Direct & Reads))
+      continue;
+    Buffer &First = T->Launches->buffer(Args.pointer(Arguments::Adjoint, P), 0, Args.Shape.Stream);
+    Note(First);
+    for (const List<Buffer *> *Found =
+             P.Primal.Beyond & Reads ? beyond(First, P.Primal.Beyond & ReadsPointers) : nullptr;
+         Found; Found = Found->Next)
+      Note(*Found->Item);
+  }
 }
 
 /// Returns whether the kernel was launched.
@@ -157,6 +184,8 @@ bool Record::forward() {
     Args.warnOfLosses(Arguments::Adjoint, Facts);
     noteNeeds(false);
     noteShadowPointers();
+    if (talliedKinds())
+      noteShadows();
   }
   // Looking for pointers starts versions, so all are found before any is retired.
   List<Buffer *> *Written = nullptr;
@@ -241,13 +270,15 @@ void Record::reverse() {
   char *Gradients = (Facts & HasActiveValues) && Args.S.NumFloats ? H.allocate(Bytes) : nullptr;
   if (Gradients)
     CHECKED(cudaMemsetAsync, Gradients, 0, Bytes, Stream);
-  // Other streams must not see memory while an old version is in its place.
-  const bool Exclusive = InPlace && H.usesSeveralStreams();
+  // Other streams must not see memory while an old version is in its place, nor race to add.
+  const bool Exclusive = (InPlace || Args.S.IsDeterministic) && H.usesSeveralStreams();
   if (Exclusive)
     CHECKED(cudaDeviceSynchronize);
   for (List<Need> *N = Needs; N; N = N->Next)
     stage(N->Item);
-  Args.runReverse(Chosen, Gradients);
+  Ledger Tallies(H, Shadows, talliedKinds(), Stream);
+  Args.runReverse(Chosen, Gradients, Tallies.OnDevice);
+  Tallies.settle(Args.K);
   for (const List<Need> *N = Needs; N; N = N->Next)
     unstage(N->Item);
   // What the host did to the memory before the launch is undone next.

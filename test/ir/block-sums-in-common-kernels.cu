@@ -1,5 +1,5 @@
 // A shared scalar's gradient is still summed over the block when the request is unmarked, sits in
-// a grid-stride loop, is followed by an unrelated store, or is one of two.
+// a grid-stride loop, is followed by an unrelated store, is one of two, or has barriers.
 //
 // RUN: %each_level %ptx %level -nocudainc -nocudalib %s | FileCheck %s
 #include "Inputs/kernel.cuh"
@@ -26,4 +26,26 @@ __global__ void store_after(double *__restrict__ x, double *__restrict__ dx,
 __global__ void two_requests(double *x, double *dx, double *z, double *dz) {
   __autodiff((void *)term, x, dx, thread_index());
   __autodiff((void *)term, z, dz, thread_index());
+}
+
+__device__ double rotated(const double *x, int n) {
+  static __attribute__((shared)) double tile[32];
+  const int t = __nvvm_read_ptx_sreg_tid_x();
+  double sum = 0;
+  for (int trip = 0; trip < n; ++trip) {
+    tile[t] = *x * trip;
+    __syncthreads();
+    sum += tile[31 - t] * tile[t];
+    __syncthreads();
+  }
+  return sum;
+}
+
+// All threads make the same trips, so they needn't count each other at a barrier.
+// CHECK-LABEL: .entry {{.*}}with_barriers
+// CHECK-NOT: {{adpass_votes|malloc}}
+// CHECK: adpass_block_sums
+// CHECK-NOT: {{adpass_votes|malloc}}
+__global__ void with_barriers(double *x, double *dx, int n) {
+  __autodiff((void *)rotated, x, dx, n);
 }

@@ -55,6 +55,9 @@ Value *CallLowering::specialRegister(StringRef Name) {
   // There is one multiprocessor, and it reserves no shared memory.
   if (Base == "smid" || Base == "nsmid" || Base.starts_with("envreg"))
     return B.getInt32(Base == "nsmid");
+  // Kernels run one at a time, so they can share a number.
+  if (Base == "gridid")
+    return Constant::getNullValue(Ty);
   if (Base == "lanemask") {
     Value *Own = B.CreateShl(B.getInt32(1), Read(Register::Lane));
     Value *Below = B.CreateSub(Own, B.getInt32(1)), *UpTo = B.CreateOr(Below, Own);
