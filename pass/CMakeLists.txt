@@ -27,9 +27,9 @@ add_library(ADPass MODULE
   transpose/Transpose.cpp
   storage/Checkpoints.cpp storage/Frames.cpp storage/Policy.cpp storage/Replay.cpp
   storage/Report.cpp storage/Storage.cpp storage/Tiles.cpp
-  lower/Additions.cpp lower/Batches.cpp lower/Block.cpp lower/BlockShadows.cpp lower/BlockSums.cpp
+  lower/Additions.cpp lower/Batches.cpp lower/BlockShadows.cpp lower/BlockSums.cpp
   lower/Determinism.cpp lower/Holding.cpp lower/Huge.cpp lower/Link.cpp lower/Operations.cpp
-  lower/Prefetch.cpp lower/SharedShadows.cpp lower/SinCos.cpp)
+  lower/Prefetch.cpp lower/SharedShadows.cpp lower/SinCos.cpp lower/ThreadBlock.cpp)
 target_include_directories(ADPass PRIVATE . ../runtime)
 target_link_libraries(ADPass PRIVATE ADPassPtx ADPassRuntime)
 set_target_properties(ADPass PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

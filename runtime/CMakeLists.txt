@@ -46,8 +46,9 @@ add_runtime(HostRuntime FLAGS -fPIC
 add_runtime(HostBodies FLAGS -fPIC -Xclang -disable-llvm-passes SOURCES host/bodies/CudaBlocks.cpp)
 add_runtime(DeviceBodies FLAGS ${nvptx} SOURCES device/bodies/Barriers.cpp)
 add_runtime(DeviceRuntime FLAGS ${nvptx}
-            SOURCES ${common} device/Accumulate.cpp device/Batches.cpp device/Block.cpp
-                    device/Exchange.cpp device/Ordered.cpp device/Platform.cpp device/Tally.cpp)
+            SOURCES ${common} device/Accumulate.cpp device/ArrayTallies.cpp device/Batches.cpp
+                    device/Block.cpp device/Exchange.cpp device/GridTallies.cpp device/Platform.cpp
+                    device/Tally.cpp)
 
 add_library(ADPassRuntime OBJECT HostBodies.cpp HostRuntime.cpp DeviceBodies.cpp DeviceRuntime.cpp)
 set_target_properties(ADPassRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON

@@ -26,6 +26,9 @@ struct Footprint {
   uint64_t Direct, Beyond;
 };
 
+/// Bits of Summary::Tallied that are this much higher only count if two shadows are in one buffer.
+constexpr unsigned IfOverlapping = 8;
+
 /// The device compile's account of a kernel. Offsets are into a struct of all its parameters, after
 /// which come the addresses of the variables that it uses. The arrays follow the summary in order.
 struct Summary {
@@ -47,7 +50,7 @@ struct Summary {
   uint64_t IsDeterministic;
   /// A bit for each Scalar that a variant sums in tallies. Forward then stands in for the kernel,
   /// and the others need a ledger.
-  uint64_t Tallied[ForwardOverReverse];
+  uint64_t Tallied[ReverseApart + 1];
   uint64_t Missing; ///< A bit for each variant that couldn't be made. The reason comes last.
 };
 

@@ -30,15 +30,36 @@ static SmallVector<const Value *, 2> sourcesOf(const Value &V) {
       Sources.clear();
   } else if (const auto *Arg = dyn_cast<Argument>(&V)) {
     const Function &F = *Arg->getParent();
-    if (F.isDiscardableIfUnused() && !F.hasAddressTaken() && !isEntryOfKernel(F))
-      for (const User *Call : F.users())
-        Sources.push_back(cast<CallBase>(Call)->getArgOperand(Arg->getArgNo()));
+    if (!F.isDiscardableIfUnused() || F.hasAddressTaken() || isEntryOfKernel(F))
+      return Sources;
+    // Threads of one kernel may come through different calls, so those must all pass the same.
+    const bool FromKernels = all_of(
+        F.users(), [](const User *U) { return isKernel(*cast<CallBase>(U)->getFunction()); });
+    SmallDenseMap<const Function *, const Value *> Passed;
+    for (const User *U : F.users()) {
+      const auto *Call = cast<CallBase>(U);
+      const Value *Given = origin(Call->getArgOperand(Arg->getArgNo()));
+      const auto [Known, IsNew] =
+          Passed.insert({FromKernels ? Call->getFunction() : nullptr, Given});
+      if (IsNew)
+        Sources.push_back(Given);
+      else if (Known->second != Given)
+        return {};
+    }
   } else if (const auto *Call = dyn_cast<CallBase>(&V);
              Call && classify(*Call) == CallKind::Defined && calleeOf(*Call)->size() == 1) {
     if (const ReturnInst *Return = returnOf(*calleeOf(*Call)))
       Sources.push_back(Return->getReturnValue());
   }
   return Sources;
+}
+
+/// A parameter in memory is each thread's own copy.
+static bool isOnlyRead(const Value &Pointer) {
+  return all_of(Pointer.uses(), [](const Use &U) {
+    return isa<LoadInst>(U.getUser()) || (isa<MemCpyInst>(U.getUser()) && U.getOperandNo() == 1) ||
+           (isa<GetElementPtrInst>(U.getUser()) && isOnlyRead(*U.getUser()));
+  });
 }
 
 namespace {
@@ -86,9 +107,8 @@ bool Search::visit(const Instruction &I) {
       addControl(*From);
     }
   } else if (const auto *Call = dyn_cast<CallBase>(&I)) {
-    const LibraryCall *Known = findLibraryCall(I);
-    if (Known && Known->Does == Role::Barrier)
-      return Root && Call->getCalledOperand()->getName().ends_with(".all");
+    if (isBlockBarrier(I))
+      return Root;
     if (classify(*Call) != CallKind::Math && !isOperation(I, "own") &&
         !(Call->getIntrinsicID() && !calleeOf(*Call)->isTargetIntrinsic() &&
           Call->doesNotAccessMemory()))
@@ -105,7 +125,7 @@ bool Search::visit(const Value &Given) {
   const Value &V = *origin(const_cast<Value *>(&Given));
   const auto *Arg = dyn_cast<Argument>(&V);
   if (Arg && isEntryOfKernel(*Arg->getParent()))
-    return true;
+    return !Arg->hasByValAttr() || isOnlyRead(V);
   if (Arg && Root && Arg->getParent() == Root->F) {
     const unsigned Number = Arg->getArgNo();
     const Value *Operand = Number < Root->Params.size() ? Root->Params[Number].Given : nullptr;
@@ -192,7 +212,16 @@ static const Value *startOf(const Value *V) {
            isGridMultiple(Sum->getOperand(1));
   };
   erase_if(Given, IsStep);
-  return Given.size() == 1 ? original(Given.front()) : V;
+  if (Given.size() != 1)
+    return V;
+  // Starts that are further apart would run into each other's later trips.
+  const Affine Start(*Given.front(), cast<Instruction>(V)->getDataLayout(), original);
+  return all_of(Start.Terms,
+                [](const auto &Term) {
+                  return registerOf(*Term.first) != "tid.x" || Term.second == 1;
+                })
+             ? original(Given.front())
+             : V;
 }
 
 std::optional<OwnElement> OwnElement::of(const Value &Address, const DataLayout &DL) {
@@ -219,13 +248,27 @@ std::optional<OwnElement> OwnElement::of(const Value &Address, const DataLayout 
   return OwnElement(Base, ByThread);
 }
 
+/// Whether two pointers are the same, or may have been loaded from the same place.
+static bool mayBeOneArray(const Value *V, const Value *W) {
+  const auto *One = dyn_cast<LoadInst>(V), *Other = dyn_cast<LoadInst>(W);
+  if (V == W || !One || !Other)
+    return V == W;
+  const Affine Here(*One->getPointerOperand(), One->getDataLayout(), original);
+  const Affine There(*Other->getPointerOperand(), One->getDataLayout(), original);
+  return !Here.hasSameTerms(There) || Here.Constant == There.Constant;
+}
+
 bool OwnElement::mayMeet(const OwnElement &Other) const {
-  const bool SameArray = any_of(Base.Terms.keys(), [&](const Value *V) {
-    return V->getType()->isPointerTy() && Other.Base.Terms.contains(V);
-  });
   const int64_t Distance = Base.Constant - Other.Base.Constant;
-  return SameArray && (!Base.hasSameTerms(Other.Base) || Stride != Other.Stride ||
-                       (Distance && Distance % Stride == 0));
+  if (Stride == Other.Stride && Distance && Distance % Stride == 0)
+    return true;
+  return (Stride != Other.Stride || !Base.hasSameTerms(Other.Base)) &&
+         any_of(Base.Terms.keys(), [&](const Value *V) {
+           return V->getType()->isPointerTy() &&
+                  any_of(Other.Base.Terms.keys(), [&](const Value *W) {
+                    return W->getType()->isPointerTy() && mayBeOneArray(V, W);
+                  });
+         });
 }
 
 bool usesRows(const Function &F) {

@@ -17,12 +17,14 @@ bool isCommon(const Value &V);
 bool isReachedTogether(ArrayRef<BasicBlock *> Blocks, const Entry &Root);
 
 /// An address that no two threads of a one-dimensional launch have: a common base, plus a multiple
-/// of `blockIdx.x * blockDim.x + threadIdx.x`, plus any multiple of the grid's size.
+/// of `blockIdx.x * blockDim.x + threadIdx.x`, plus any multiple of the grid's size. The
+/// arithmetic is taken not to wrap.
 class OwnElement {
 public:
   static std::optional<OwnElement> of(const Value &Address, const DataLayout &DL);
 
-  /// Whether one thread's may be another's \p Other. Different arrays are taken not to overlap.
+  /// Whether one thread's may be another's \p Other. Different arrays are taken not to overlap,
+  /// unless they are indexed as neighbours.
   bool mayMeet(const OwnElement &Other) const;
 
 private:

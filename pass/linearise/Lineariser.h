@@ -77,6 +77,7 @@ private:
   bool outlivesRequest(const Value &Pointer) const;
   void storeShadowPointer(Value *Pointer, Value *Shadow);
   void emitZero(const Region &R);
+  bool copyNumbers(CallBase &Call, const Transfer &T);
   void copyOrFill(CallBase &Call, const LibraryCall &Known);
   void drain(CallBase &Call, const LibraryCall &Known);
   void visitAllocaInst(AllocaInst &Local);

@@ -207,6 +207,38 @@ void Lineariser::emitZero(const Region &R) {
   step(Zero, {Step::Zero, false, R});
 }
 
+/// On a device, a small struct of floats is copied a number at a time, so that its gradient is
+/// accumulated like any other. Returns whether \p Call is such a copy.
+bool Lineariser::copyNumbers(CallBase &Call, const Transfer &T) {
+  constexpr uint64_t MaxBytes = 128;
+  auto *Copy = dyn_cast<MemTransferInst>(&Call);
+  const Layout &L = Active.Contents.of(T);
+  if (!Copy || !isDevice(*F.getParent()) || T.Size > MaxBytes || !shadowOf(Copy->getRawSource()) ||
+      L.Gaps || L.Cuts || L.Conflict || L.hasPointers())
+    return false;
+  const SmallVector<Leaf, 2> Numbers = L.scalars(T.Size, DL);
+  const Align Known =
+      std::min(Copy->getDestAlign().valueOrOne(), Copy->getSourceAlign().valueOrOne());
+  if (any_of(Numbers,
+             [&](const Leaf &N) { return commonAlignment(Known, N.Offset) < sizeOf(N.Ty, DL); }))
+    return false;
+  const Address From = addressOf(Copy->getRawSource()), To = addressOf(Copy->getRawDest());
+  SmallVector<Value *> Tangents;
+  for (const Leaf &N : Numbers) {
+    Value *Zero = ConstantFP::getZero(N.Ty);
+    Value *Loaded =
+        step(B.CreateLoad(N.Ty, From.at(B, N.Offset, Scratch)), {Step::Load, From.Shared});
+    Tangents.push_back(unlessConstant(To, unlessConstant(From, Loaded, Zero), Zero));
+  }
+  for (auto [N, Tangent] : zip(Numbers, Tangents)) {
+    Value *Into = To.at(B, N.Offset, Scratch);
+    if (outlivesRequest(*Copy->getRawDest()) || Active.Contents.isReused(*Copy->getRawDest(), N))
+      B.CreateStore(ConstantFP::getZero(N.Ty), Into);
+    step(B.CreateStore(Tangent, Into), {Step::Store, To.Shared});
+  }
+  return true;
+}
+
 void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   const Transfer &T = Active.Pointers.transfers(Call).front();
   const Layout &L = Active.Contents.of(T);
@@ -220,7 +252,8 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
         (Active.is(*Pattern, Activity::Untyped) && L.hasFloats()))
       Diags.error(Call, "memory is filled with the bits of an active number, which has no "
                         "derivative; copy the numbers there, or write them in a kernel");
-  if (!shadowOf(To) || (L.Runs.empty() && !L.Gaps && !L.Cuts && !L.Conflict))
+  if (!shadowOf(To) || (L.Runs.empty() && !L.Gaps && !L.Cuts && !L.Conflict) ||
+      copyNumbers(Call, T))
     return;
 
   // The parts that don't apply at run time are given a length of zero.

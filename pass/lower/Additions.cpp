@@ -3,6 +3,7 @@
 #include "requests/Kernels.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 
 namespace adpass {
 
@@ -29,9 +30,31 @@ Guarded::Guarded(Value *Pointer) : Address(Pointer) {
   }
 }
 
-bool isInBlock(const Value &Address) {
-  const auto *G = dyn_cast<GlobalVariable>(getUnderlyingObject(&Address, 0));
-  return G && isBlockShared(*G);
+GlobalVariable *blockVariableOf(const Value &Address) {
+  auto *G = dyn_cast<GlobalVariable>(getUnderlyingObject(const_cast<Value *>(&Address), 0));
+  return G && isBlockShared(*G) ? G : nullptr;
+}
+
+static bool collectAccesses(Value &Pointer, SmallVectorImpl<Instruction *> &Accesses) {
+  return all_of(Pointer.users(), [&](User *U) {
+    using namespace PatternMatch;
+    if (isa<GEPOperator, AddrSpaceCastOperator>(U))
+      return collectAccesses(*U, Accesses);
+    auto *I = dyn_cast<Instruction>(U);
+    if (I && isSharedAccess(*I))
+      Accesses.push_back(I);
+    return I && (isSharedAccess(*I) || match(I, m_Store(m_PosZeroFP(), m_Value())));
+  });
+}
+
+std::optional<SmallVector<Instruction *>> accessesByName(GlobalVariable &Shadow) {
+  SmallVector<Instruction *> Accesses;
+  return collectAccesses(Shadow, Accesses) ? std::optional(Accesses) : std::nullopt;
+}
+
+void addToResult(IRBuilderBase &B, Instruction &Read, Value *Owed) {
+  Value *Total = B.CreateFAdd(&Read, Owed);
+  Read.replaceUsesWithIf(Total, [&](const Use &U) { return U.getUser() != Total; });
 }
 
 SmallVector<Instruction *> findReachable(Function &Kernel,
@@ -49,8 +72,7 @@ CallInst *callTyped(IRBuilderBase &B, const Twine &Name, Type *Ty, ArrayRef<Valu
                     bool Returns) {
   SmallVector<Value *> Generic;
   for (Value *Arg : Args)
-    Generic.push_back(Arg->getType()->isPointerTy() ? B.CreateAddrSpaceCast(Arg, B.getPtrTy())
-                                                    : Arg);
+    Generic.push_back(Arg->getType()->isPointerTy() ? generic(B, Arg) : Arg);
   std::string Symbol;
   raw_string_ostream(Symbol) << "shadow_" << Name << '_' << *Ty;
   return callRuntime(B, Symbol, Generic, Returns ? Ty : nullptr);

@@ -14,6 +14,9 @@ inline bool isAddition(const Instruction &I) {
   return isSharedAccess(I, AtomicRMWInst::FAdd) && I.use_empty();
 }
 
+/// Whether \p I replaces what a shared shadow holds, and gives the old value.
+inline bool isTake(const Instruction &I) { return isSharedAccess(I, AtomicRMWInst::Xchg); }
+
 /// Which threads are certain to have an address.
 enum class Sharers { Unknown, One, All };
 
@@ -36,8 +39,22 @@ struct Guarded {
   Value *Address;
 };
 
-/// Whether \p Address is known to be in the shared memory of a block.
-bool isInBlock(const Value &Address);
+/// The variable in a block's shared memory that \p Address is known to be in, or null.
+GlobalVariable *blockVariableOf(const Value &Address);
+inline bool isInBlock(const Value &Address) { return blockVariableOf(Address); }
+
+/// The shared accesses of \p Shadow, if they all name it, and it is otherwise only cleared.
+std::optional<SmallVector<Instruction *>> accessesByName(GlobalVariable &Shadow);
+
+inline Value *generic(IRBuilderBase &B, Value *Pointer) {
+  return B.CreateAddrSpaceCast(Pointer, B.getPtrTy());
+}
+
+/// Gives the users of \p Read its sum with \p Owed.
+void addToResult(IRBuilderBase &B, Instruction &Read, Value *Owed);
+
+/// How many of the user's functions may lie between a kernel and its request.
+constexpr unsigned MaxCallerDepth = 4;
 
 /// Those of the instructions that \p Kernel may run which are \p Wanted.
 SmallVector<Instruction *> findReachable(Function &Kernel,

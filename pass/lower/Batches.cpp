@@ -23,8 +23,6 @@ static constexpr unsigned MaxOpen = 32;
 /// Each take that a batch waits for is compared with its additions.
 static constexpr unsigned MaxTakes = 8;
 
-static bool isTake(const Instruction &I) { return isSharedAccess(I, AtomicRMWInst::Xchg); }
-
 /// Whether an addition that comes before \p I may as well come after it.
 static bool canPass(const Instruction &I) {
   return !I.mayReadOrWriteMemory() || findMathRule(I) || isAddition(I) ||
@@ -172,17 +170,15 @@ static void serveTakes(const Group &G) {
   for (auto [Before, Take] : G.Takes) {
     if (Before == G.Members.size())
       break;
-    const SmallVector<Use *> Uses(make_pointer_range(Take->uses()));
     IRBuilder<> B(Take->getNextNode());
-    auto Generic = [&](Value *P) { return B.CreateAddrSpaceCast(P, B.getPtrTy()); };
-    Value *Total = Take, *Nothing = ConstantFP::getNegativeZero(Take->getType());
+    Value *Nothing = ConstantFP::getNegativeZero(Take->getType()), *Owed = Nothing;
     for (Instruction *Addition : make_second_range(ArrayRef(G.Members).take_front(Before))) {
-      Value *Same = B.CreateICmpEQ(Generic(Take->getOperand(0)), Generic(Addition->getOperand(0)));
-      Total = createSum(B, Total, B.CreateSelect(Same, Addition->getOperand(1), Nothing));
+      Value *Same =
+          B.CreateICmpEQ(generic(B, Take->getOperand(0)), generic(B, Addition->getOperand(0)));
+      Owed = createSum(B, Owed, B.CreateSelect(Same, Addition->getOperand(1), Nothing));
       Addition->setOperand(1, B.CreateSelect(Same, Nothing, Addition->getOperand(1)));
     }
-    for (Use *U : Uses)
-      U->set(Total);
+    addToResult(B, *Take, Owed);
   }
 }
 

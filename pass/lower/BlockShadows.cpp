@@ -3,8 +3,8 @@
 // so then each block takes its shadows from the device heap, and its last thread gives them back.
 // Only a kernel that the runtime launches is given more.
 
-#include "lower/Block.h"
-#include "support/Operations.h"
+#include "lower/Additions.h"
+#include "lower/ThreadBlock.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -32,40 +32,40 @@ static GlobalVariable *redirect(GlobalVariable &Shadow) {
   return Address;
 }
 
-static void instrument(Block &Threads,
+static void instrument(ThreadBlock &Threads,
                        const MapVector<GlobalVariable *, GlobalVariable *> &OnHeap) {
   const uint64_t Parts = Threads.Kernel.getFnAttributeAsParsedInteger(SharedParts, 1);
   unsigned NextPart = 1;
   for (GlobalVariable *G : Threads.Shadows) {
     IRBuilder<> B(Threads.start());
-    auto Generic = [&](Value *P) { return B.CreateAddrSpaceCast(P, B.getPtrTy()); };
     Value *Bytes = B.getInt32(sizeOf(G->getValueType(), G->getDataLayout()));
     if (G->isDeclaration())
       Bytes = B.CreateUDiv(B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
                            B.getInt32(Parts));
     GlobalVariable *Address = OnHeap.lookup(G);
     if (!Address) {
-      callRuntime(B, "block_clear", {Generic(G), Bytes});
+      callRuntime(B, "block_clear", {generic(B, G), Bytes});
     } else if (G->isDeclaration() && NextPart < Parts) {
-      callRuntime(B, "block_place", {Generic(Address), Bytes, Generic(G), B.getInt32(NextPart++)});
+      callRuntime(B, "block_place",
+                  {generic(B, Address), Bytes, generic(B, G), B.getInt32(NextPart++)});
     } else {
-      callRuntime(B, "block_take", {Generic(Address), Bytes});
+      callRuntime(B, "block_take", {generic(B, Address), Bytes});
       if (!Threads.end())
         continue;
       const auto [AtLast, Lanes] = Threads.last();
       B.SetInsertPoint(AtLast);
-      callRuntime(B, "block_give_back", {Generic(Address), Lanes});
+      callRuntime(B, "block_give_back", {generic(B, Address), Lanes});
     }
   }
 }
 
-void lowerBlockShadows(Module &M, Blocks &All) {
+void lowerBlockShadows(Module &M, ThreadBlocks &All) {
   if (none_of(M.globals(), isShadowVariable))
     return;
   MapVector<GlobalVariable *, GlobalVariable *> OnHeap;
-  SmallVector<Block *> Kernels;
+  SmallVector<ThreadBlock *> Kernels;
   for (Function &Kernel : make_filter_range(M, isKernel)) {
-    const Block &Threads = *Kernels.emplace_back(&All.of(Kernel));
+    const ThreadBlock &Threads = *Kernels.emplace_back(&All.of(Kernel));
     const bool IsFull = Threads.HasDynamic && !Kernel.hasFnAttribute(SharedParts);
     uint64_t Bytes = IsFull ? MaxSharedBytes : Threads.OwnBytes;
     for (GlobalVariable *G : Threads.Shadows)
@@ -74,7 +74,7 @@ void lowerBlockShadows(Module &M, Blocks &All) {
   }
   for (auto &[Shadow, Address] : OnHeap)
     Address = redirect(*Shadow);
-  for (Block *Threads : Kernels)
+  for (ThreadBlock *Threads : Kernels)
     instrument(*Threads, OnHeap);
   for (GlobalVariable *Shadow : OnHeap.keys())
     if (Shadow->removeDeadConstantUsers(); Shadow->use_empty())

@@ -1,9 +1,9 @@
 // An addition at an address that threads agree on is held to the kernel's end, summed over the warp
 // and then over the block, and made once.
 
-#include "lower/Block.h"
 #include "lower/Determinism.h"
 #include "lower/Holding.h"
+#include "lower/ThreadBlock.h"
 #include "requests/Kernels.h"
 #include "support/Options.h"
 #include "llvm/IR/InstIterator.h"
@@ -12,13 +12,11 @@
 
 namespace adpass {
 
-/// How many of the user's functions between a kernel and its request may be inlined.
-static constexpr unsigned MaxCallerDepth = 4;
 /// A block can have 48 KiB of shared memory without asking for more.
 static constexpr uint64_t MaxOtherBytes = 39 * 1024;
 
 /// Only a kernel that the runtime launches can be given more than it asks for.
-static bool hasRoom(const Block &Threads) {
+static bool hasRoom(const ThreadBlock &Threads) {
   uint64_t Bytes = Threads.OwnBytes;
   for (const GlobalVariable *Shadow : Threads.Shadows)
     Bytes += sharedBytes(*Shadow);
@@ -28,7 +26,7 @@ static bool hasRoom(const Block &Threads) {
 
 /// Leaves the block's total in the held sum of one thread. If the threads come Together, the order
 /// of its terms is fixed.
-static void totalOverBlock(const Holder::Sum &S, Block &Threads) {
+static void totalOverBlock(const Holder::Sum &S, ThreadBlock &Threads) {
   Value *Slots = Threads.allocate(runtime::BlockSumBytes, "adpass_block_sums", !Threads.Together);
   IRBuilder<> B(Threads.end());
   Value *Together = B.getInt32(Threads.Together);
@@ -38,7 +36,7 @@ static void totalOverBlock(const Holder::Sum &S, Block &Threads) {
   callTyped(B, "block_total", S.Ty, {Slots, S.Slot, Lanes, Together});
 }
 
-static void addOnce(const Holder &Registers, Block &Threads) {
+static void addOnce(const Holder &Registers, ThreadBlock &Threads) {
   for (const Holder::Sum &S : Registers.sums()) {
     totalOverBlock(S, Threads);
     IRBuilder<> B(Threads.last().first);
@@ -47,7 +45,7 @@ static void addOnce(const Holder &Registers, Block &Threads) {
 }
 
 /// In deterministic mode the sums go on to the grid, in tallies, and its last block adds them.
-static void tallyOverGrid(const Holder &Registers, Block &Threads) {
+static void tallyOverGrid(const Holder &Registers, ThreadBlock &Threads) {
   using namespace runtime;
   const size_t Sums = Registers.size();
   IRBuilder<> B(Threads.Kernel.getContext());
@@ -84,8 +82,8 @@ static bool canWait(const Instruction &I, const Holder &Registers) {
          Registers.canHold(I);
 }
 
-static void sumOverBlock(Block &Threads, Remarks &Said) {
-  Holder Registers(Threads.Kernel, false);
+static void sumOverBlock(ThreadBlock &Threads, Remarks &Said) {
+  Holder Registers(Threads.Kernel, Holder::Kernel);
   for (Instruction &I : make_early_inc_range(instructions(Threads.Kernel)))
     if (canWait(I, Registers)) {
       tellHow(Said, I,
@@ -100,7 +98,7 @@ static void sumOverBlock(Block &Threads, Remarks &Said) {
 
 /// Inlines \p F towards the kernels that call it, for as long as it has sums that could wait.
 static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Kernels) {
-  const Holder Registers(F, false);
+  const Holder Registers(F, Holder::Kernel);
   if (none_of(instructions(F), [&](Instruction &I) { return canWait(I, Registers); }))
     return;
   if (isKernel(F))
@@ -117,12 +115,12 @@ static void liftToKernels(Function &F, unsigned Depth, SetVector<Function *> &Ke
     liftToKernels(*Caller, Depth + 1, Kernels);
 }
 
-void sumOverBlocks(ArrayRef<Function *> Roots, Blocks &All, Remarks &Said) {
+void sumOverBlocks(ArrayRef<Function *> Roots, ThreadBlocks &All, Remarks &Said) {
   SetVector<Function *> Kernels;
   for (Function *Root : Roots)
     liftToKernels(*Root, 0, Kernels);
   for (Function *Kernel : Kernels)
-    if (Block &Threads = All.of(*Kernel); Threads.AllReturn && hasRoom(Threads))
+    if (ThreadBlock &Threads = All.of(*Kernel); Threads.AllReturn && hasRoom(Threads))
       sumOverBlock(Threads, Said);
 }
 

@@ -6,11 +6,12 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/PatternMatch.h"
 
 namespace adpass {
 
 using namespace runtime;
+
+static constexpr StringLiteral Untallied = "adpass.untallied";
 
 static bool isOwnAddition(const Instruction &I) {
   const auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
@@ -60,29 +61,16 @@ static void useTally(Instruction &Access, Value *Sum, Remarks &Said) {
     return;
   }
   B.SetInsertPoint(after(Access));
-  const bool Takes = isSharedAccess(Access, AtomicRMWInst::Xchg);
-  Value *Total =
-      B.CreateFAdd(&Access, callTyped(B, "read_tally", Ty, {Sum, B.getInt32(Takes)}, true));
-  Access.replaceUsesWithIf(Total, [&](const Use &U) { return U.getUser() != Total; });
-}
-
-/// Collects the shared accesses through \p Pointer, and says whether it is otherwise only cleared.
-static bool findAccesses(Value &Pointer, SmallVectorImpl<Instruction *> &Accesses) {
-  return all_of(Pointer.users(), [&](User *U) {
-    using namespace PatternMatch;
-    if (isa<GEPOperator, AddrSpaceCastOperator>(U))
-      return findAccesses(*U, Accesses);
-    if (auto *I = dyn_cast<Instruction>(U); I && isSharedAccess(*I))
-      return Accesses.emplace_back(I)->getType() == Accesses.front()->getType();
-    return match(U, m_Store(m_PosZeroFP(), m_Value()));
-  });
+  addToResult(B, Access, callTyped(B, "read_tally", Ty, {Sum, B.getInt32(isTake(Access))}, true));
 }
 
 /// The tallies are a shadow variable themselves, and so are cleared and placed as any other is.
 static void tallyVariable(GlobalVariable &Shadow, Remarks &Said) {
-  SmallVector<Instruction *> Accesses;
-  if (Shadow.isDeclaration() || !findAccesses(Shadow, Accesses) ||
-      none_of(Accesses, [](Instruction *I) { return isAddition(*I); }))
+  const auto Found = Shadow.isDeclaration() ? std::nullopt : accessesByName(Shadow);
+  if (!Found || !all_equal(map_range(*Found, [](Instruction *I) { return I->getType(); })))
+    return Shadow.setMetadata(Untallied, MDNode::get(Shadow.getContext(), {}));
+  const ArrayRef<Instruction *> Accesses = *Found;
+  if (none_of(Accesses, [](Instruction *I) { return isAddition(*I); }))
     return;
   IRBuilder<> B(Shadow.getContext());
   const uint64_t Size = sizeOf(Accesses.front()->getType(), Shadow.getDataLayout());
@@ -92,17 +80,19 @@ static void tallyVariable(GlobalVariable &Shadow, Remarks &Said) {
   Tallies->copyMetadata(&Shadow, 0);
   for (Instruction *Access : Accesses) {
     B.SetInsertPoint(Access);
-    auto Generic = [&](Value *P) { return B.CreateAddrSpaceCast(P, B.getPtrTy()); };
     Value *Index =
-        B.CreatePtrDiff(Access->getType(), Generic(Access->getOperand(0)), Generic(&Shadow));
-    useTally(*Access, B.CreateGEP(One, Generic(Tallies), Index), Said);
+        B.CreatePtrDiff(Access->getType(), generic(B, Access->getOperand(0)), generic(B, &Shadow));
+    useTally(*Access, B.CreateGEP(One, generic(B, Tallies), Index), Said);
   }
 }
 
-void proveAndTally(Module &M, Remarks &Said) {
+void tallySharedVariables(Module &M, Remarks &Said) {
   for (GlobalVariable *G : to_vector(make_pointer_range(M.globals())))
     if (isShadowVariable(*G) && isBlockShared(*G))
       tallyVariable(*G, Said);
+}
+
+void proveSharers(Module &M) {
   DenseMap<Instruction *, Sharers> Proofs;
   for (Function &Kernel : make_filter_range(M, isKernel))
     prove(Kernel, Proofs);
@@ -110,9 +100,10 @@ void proveAndTally(Module &M, Remarks &Said) {
     Addressing{spreadOf(*I), Proof}.attachTo(*I);
 }
 
-void noteTallied(Function &Variant, Type *Ty) {
+void noteTallied(Function &Variant, Type *Ty, unsigned Shift) {
   const uint64_t Known = Variant.getFnAttributeAsParsedInteger(TalliedTypes);
-  Variant.addFnAttr(TalliedTypes, std::to_string(Known | 1 << scalarKind(Ty).value_or(0)));
+  Variant.addFnAttr(TalliedTypes,
+                    std::to_string(Known | 1 << (scalarKind(Ty).value_or(0) + Shift)));
 }
 
 static bool mayLeadTo(const Value *Pointer, function_ref<bool(const Value *)> Wanted) {
@@ -139,26 +130,33 @@ static bool isUnordered(const Instruction &I) {
 static bool suitsLedger(const Instruction &I) {
   return isSharedAccess(I) && !mayLeadTo(I.getOperand(0), [](const Value *Obj) {
            const auto *Arg = dyn_cast<Argument>(Obj);
-           return isInBlock(*Obj) || (Arg && isKernel(*Arg->getParent()));
+           return isInBlock(*Obj) || (Arg && Arg->getParent()->getAttributes().hasParamAttr(
+                                                 Arg->getArgNo(), ByValueGradient));
          });
 }
 
-static void useLedger(Block &Threads, Remarks &Said) {
+static void useLedger(ThreadBlock &Threads, Remarks &Said) {
   Function *Kernel = &Threads.Kernel;
   const SmallVector<Instruction *> Accesses = findReachable(*Kernel, suitsLedger);
-  if (none_of(Accesses, [](Instruction *I) { return isUnordered(*I); }))
+  // Elements that are a thread's own in each array may be shared if the arrays overlap.
+  SmallPtrSet<const Value *, 4> Arrays;
+  for (const Instruction *I : Accesses)
+    if (isAddition(*I))
+      Arrays.insert(getUnderlyingObject(I->getOperand(0), 0));
+  auto IsTallied = [&](Instruction *I) { return isUnordered(*I) || Arrays.size() > 1; };
+  if (none_of(Accesses, IsTallied))
     return;
   Value *Variable = Threads.allocate(8, "adpass_ledger", false);
   IRBuilder<> B(Threads.start());
   callRuntime(B, "block_publish", {Variable, Kernel->getArg(Kernel->arg_size() - 1)});
   for (Instruction *I : Accesses) {
-    if (isAddition(*I) && !isUnordered(*I))
+    if (isAddition(*I) && !IsTallied(I))
       continue;
     if (isAddition(*I))
-      noteTallied(*Kernel, I->getType());
+      noteTallied(*Kernel, I->getType(), isUnordered(*I) ? 0 : IfOverlapping);
     B.SetInsertPoint(I);
     Value *Ledger = B.CreateLoad(B.getPtrTy(), Variable);
-    Value *Address = B.CreateAddrSpaceCast(I->getOperand(0), B.getPtrTy());
+    Value *Address = generic(B, I->getOperand(0));
     Value *Kind = B.getInt64(scalarKind(I->getType()).value_or(0));
     useTally(*I, callRuntime(B, "shadow_find", {Ledger, Address, Kind}, B.getPtrTy()), Said);
   }
@@ -176,17 +174,34 @@ static void warnOfTheRest(Function &Kernel, Remarks &Said) {
                           "sum in a fixed order, or into one number of global memory");
   if (V == Forward)
     return;
-  for (const Instruction *I : findReachable(Kernel, [](Instruction &I) {
-         return isUnordered(I) || (isRuntimeCall(I, "copy_adjoint") && movesShadows(I));
+  // The ledger is asked for any address that isn't plainly in shared memory.
+  auto Escapes = [](const Value *Operand) {
+    const GlobalVariable *G =
+        Operand->getType()->isPointerTy() ? blockVariableOf(*Operand) : nullptr;
+    return G && G->hasMetadata(Untallied);
+  };
+  const auto Escaped = findReachable(
+      Kernel, [&](Instruction &I) { return V && any_of(I.operand_values(), Escapes); });
+  if (!Escaped.empty())
+    Said.warn(*Escaped.front(),
+              Start + ", threads may add to the gradient of this shared memory in any order; make "
+                      "it a static array, and name it wherever it is accessed");
+  for (const Instruction *I : findReachable(Kernel, [&](Instruction &I) {
+         return (isUnordered(I) && !(V && isInBlock(*I.getOperand(0)))) ||
+                (isRuntimeCall(I, "copy_adjoint") && movesShadows(I));
        }))
     Said.warn(*I, Start + ", threads may add to one element of this gradient in any order; " +
-                      (V ? "read it by plain loads, from global or static shared memory"
+                      (V ? "read it by plain loads, and make no request in the kernel"
                          : "mark the kernel and differentiate its launch from the host"));
 }
 
-void finishDeterministic(Module &M, const SmallPtrSetImpl<Function *> &Mixed, Blocks &Kernels,
+void finishDeterministic(Module &M, const SmallPtrSetImpl<Function *> &Mixed, ThreadBlocks &Kernels,
                          Remarks &Said) {
-  for (Function &Kernel : make_filter_range(M, isKernel)) {
+  // With no kernel here, the requests are made for those of other files.
+  const bool IsLibrary = none_of(M, isKernel);
+  for (Function &Kernel : M) {
+    if (!isKernel(Kernel) && !(IsLibrary && Kernel.hasExternalLinkage()))
+      continue;
     const std::optional<Variant> V = variantOf(Kernel);
     if ((V == Reverse || V == ReverseApart) && !Mixed.contains(&Kernel) &&
         findReachable(Kernel, movesShadows).empty())

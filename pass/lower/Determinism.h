@@ -10,7 +10,7 @@
 // shadow that has tallies also reads those.
 #pragma once
 
-#include "lower/Block.h"
+#include "lower/ThreadBlock.h"
 
 namespace adpass {
 
@@ -18,15 +18,17 @@ namespace adpass {
 /// in for its kernel. Their sums may well be what a gradient depends on.
 void adoptOwnAdditions(Module &M);
 
-/// Finds the Sharers of each addition, and tallies those that are in shared memory.
-void proveAndTally(Module &M, Remarks &Said);
+/// Finds the Sharers of each addition.
+void proveSharers(Module &M);
+
+void tallySharedVariables(Module &M, Remarks &Said);
 
 /// Sends what is left in the reverse variants to their ledgers, and warns of all the rest.
 /// Kernels that are \p Mixed may touch shadows by plain accesses, which would miss the tallies.
-void finishDeterministic(Module &M, const SmallPtrSetImpl<Function *> &Mixed, Blocks &Kernels,
+void finishDeterministic(Module &M, const SmallPtrSetImpl<Function *> &Mixed, ThreadBlocks &Kernels,
                          Remarks &Said);
 
-/// Tells the summary that \p Variant has tallies of type \p Ty.
-void noteTallied(Function &Variant, Type *Ty);
+/// Tells the summary that \p Variant has tallies of type \p Ty, by a bit that \p Shift moves.
+void noteTallied(Function &Variant, Type *Ty, unsigned Shift = 0);
 
 } // namespace adpass

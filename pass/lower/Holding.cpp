@@ -14,7 +14,6 @@
 namespace adpass {
 
 static constexpr unsigned MaxCallDepth = 4;
-static constexpr StringLiteral EndsRequest = "adpass.ends-request";
 
 static bool isVariable(const Value *Pointer) {
   return isa<AllocaInst>(getUnderlyingObject(Pointer));
@@ -30,23 +29,16 @@ static bool avoidsFloats(const Instruction &I) {
 
 /// Whether \p I is an access that can be told what is held.
 bool Holder::isServed(const Instruction &I) const {
-  if (isSharedAccess(I, AtomicRMWInst::Xchg))
+  if (isTake(I))
     return true;
   return !InDerivative && isa<LoadInst, StoreInst>(I) && !I.isAtomic() && !I.isVolatile() &&
          getLoadStoreType(&I)->isFloatingPointTy() && !isVariable(getLoadStorePointerOperand(&I));
 }
 
-static bool isBlockBarrier(const Instruction &I) {
-  const LibraryCall *Known = findLibraryCall(I);
-  return Known && Known->Does == Role::Barrier &&
-         calleeOf(cast<CallBase>(I))->getName().ends_with(".all");
-}
-
 /// Whether \p I is a meeting of threads that all go on from it, and from no other place.
-bool Holder::isMeeting(const Instruction &I) const {
+static bool isMeeting(const Instruction &I) {
   if (isBlockBarrier(I))
-    return InDerivative || I.hasMetadata(EndsRequest) ||
-           calleeOf(cast<CallBase>(I))->getName().contains(".aligned.");
+    return isJointBarrier(I) || calleeOf(cast<CallBase>(I))->getName().contains(".aligned.");
   return isRuntimeCall(I, "unshuffle") ||
          (laneMaskOf(const_cast<Instruction &>(I)) && !I.getType()->isVoidTy());
 }
@@ -93,9 +85,14 @@ static BlockSet blocksBefore(const Function &F, function_ref<bool(const Instruct
   return Blocks;
 }
 
-Holder::Holder(Function &F, bool InDerivative) : InDerivative(InDerivative) {
+void Holder::findIdleMeetings(Function &F) {
+  // A shared variable that is only reached by name is never the one that a sum is held for.
+  DenseMap<const GlobalVariable *, bool> ByName;
   auto MaySeeOthers = [&](const Instruction &I) {
-    return isServed(I) && !isInBlock(*I.getOperand(isa<StoreInst>(I)));
+    GlobalVariable *G = isServed(I) ? blockVariableOf(*I.getOperand(isa<StoreInst>(I))) : nullptr;
+    if (G && !ByName.contains(G))
+      ByName[G] = isShadowVariable(*G) && accessesByName(*G);
+    return isServed(I) && !ByName.lookup(G);
   };
   const BlockSet Reading = blocksBefore(F, MaySeeOthers);
   for (const BasicBlock &BB : F)
@@ -103,6 +100,11 @@ Holder::Holder(Function &F, bool InDerivative) : InDerivative(InDerivative) {
       for (const Instruction &I : make_range(BB.rbegin(), find_if(reverse(BB), MaySeeOthers)))
         if (isMeeting(I))
           Idle.insert(&I);
+}
+
+Holder::Holder(Function &F, Scope Where) : InDerivative(Where == ReverseSweep) {
+  if (Where != MixedDerivative)
+    findIdleMeetings(F);
   Watched = blocksBefore(F, [&](const Instruction &I) { return mayNotice(I); });
 }
 
@@ -129,10 +131,8 @@ void Holder::hold(Instruction &Addition) {
   auto [IsConstant, Address] = Guarded(Addition.getOperand(0));
   if (IsConstant)
     Address = B.CreateSelect(IsConstant, Constant::getNullValue(Address->getType()), Address);
-  Additions.push_back(
-      callTyped(B, "hold", S.Ty,
-                {S.Slot, Address, Amount, B.getInt32(S.Known.Guess == Spread::Uniform),
-                 B.getInt32(passesMeetings())}));
+  Additions.push_back(callTyped(
+      B, "hold", S.Ty, {S.Slot, Address, Amount, B.getInt32(S.Known.Guess == Spread::Uniform)}));
   Addition.eraseFromParent();
 }
 
@@ -155,20 +155,16 @@ void Holder::serveAccesses() {
       IRBuilder<> B(I->getNextNode());
       Value *Owed = callTyped(B, isa<LoadInst>(I) ? "peek" : "claim", S.Ty,
                               {S.Slot, I->getOperand(Stores)}, true);
-      if (Stores)
-        continue;
-      Value *Total = B.CreateFAdd(I, Owed);
-      I->replaceUsesWithIf(Total, [&](const Use &U) { return U.getUser() != Total; });
+      if (!Stores)
+        addToResult(B, *I, Owed);
     }
 }
 
 void Holder::release(Instruction &Return) const {
   // What follows a request may rely on the barrier that ends it.
   BasicBlock &BB = *Return.getParent();
-  const auto Barrier = find_if(reverse(BB), isBlockBarrier);
-  Instruction &End = Barrier == BB.rend() ? Return : *Barrier;
-  if (&End != &Return && Idle.contains(&End))
-    End.setMetadata(EndsRequest, MDNode::get(End.getContext(), {}));
+  const auto Barrier = find_if(reverse(BB), isJointBarrier);
+  Instruction &End = !InDerivative || Barrier == BB.rend() ? Return : *Barrier;
   for (const Sum &S : sums()) {
     IRBuilder<> B(&End);
     Value *Address = B.CreateLoad(B.getPtrTy(), S.Slot);

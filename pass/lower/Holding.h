@@ -22,8 +22,13 @@ public:
     DebugLoc Where;
   };
 
-  /// In a derivative, plain loads and stores never touch a shared shadow. Elsewhere they may.
-  Holder(Function &F, bool InDerivative);
+  enum Scope {
+    ReverseSweep,    ///< Of a derivative whose plain accesses never touch a shared shadow.
+    MixedDerivative, ///< Any other, whose caller may rely on each of its barriers.
+    Kernel           ///< Or a function on its way to being inlined into one.
+  };
+
+  Holder(Function &F, Scope Where);
 
   /// Whether nothing between \p At and the end of the function can notice that it was put off.
   bool canHold(const Instruction &At) const;
@@ -41,7 +46,7 @@ public:
 
 private:
   bool isServed(const Instruction &I) const;
-  bool isMeeting(const Instruction &I) const;
+  void findIdleMeetings(Function &F);
   bool mayNotice(const Instruction &I, unsigned Depth = 0) const;
 
   const bool InDerivative;

@@ -9,9 +9,7 @@ namespace adpass {
 
 static constexpr StringLiteral Peeks = "adpass.peeks", Own = "adpass.own";
 
-static bool isTake(const Instruction &I) {
-  return isSharedAccess(I, AtomicRMWInst::Xchg) && !isInBlock(*I.getOperand(0));
-}
+static bool isGlobalTake(const Instruction &I) { return isTake(I) && !isInBlock(*I.getOperand(0)); }
 
 /// The address of \p Access, if it is computed, and likely to be of a line that isn't in the cache.
 static Instruction *coldAddress(const Instruction &Access, const Uniformity &Threads) {
@@ -34,7 +32,7 @@ static void prefetch(Instruction &Address) {
 static void warmTakes(Function &F, const Uniformity &Threads) {
   for (BasicBlock &BB : F) {
     bool Waited = false;
-    for (Instruction &I : make_filter_range(BB, isTake))
+    for (Instruction &I : make_filter_range(BB, isGlobalTake))
       if (Instruction *Address = coldAddress(I, Threads)) {
         if (I.getOperand(1) == Constant::getNullValue(I.getType()) && !std::exchange(Waited, true))
           I.setMetadata(Peeks, MDNode::get(I.getContext(), {}));
@@ -61,7 +59,7 @@ void prefetchShadows(Module &M, const Uniformity &Threads) {
   };
   SetVector<Function *> NearHot;
   for (Function &Kernel : make_filter_range(M, isKernel)) {
-    const SmallVector<Instruction *> Takes = findReachable(Kernel, isTake);
+    const SmallVector<Instruction *> Takes = findReachable(Kernel, isGlobalTake);
     if (findReachable(Kernel, IsHot).empty())
       continue;
     for (Instruction *Take : Takes)

@@ -24,8 +24,6 @@
 
 namespace adpass {
 
-static constexpr unsigned MaxCallerDepth = 4;
-
 /// Whether \p Pointer leads to a variable of this thread, in its function or in every caller.
 static bool isPrivate(const Value *Pointer, unsigned Depth = 0) {
   SmallVector<const Value *> Objects;
@@ -99,7 +97,7 @@ static void survey(Function &F, const Uniformity &Threads, Remarks &Said) {
 static void holdSums(Function &F, bool Mixed, Remarks &Said) {
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
-  Holder Registers(F, !Mixed);
+  Holder Registers(F, Mixed ? Holder::MixedDerivative : Holder::ReverseSweep);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (!isAddition(I) || (Deterministic && Addressing::of(I).Proof == Sharers::Unknown))
       continue;
@@ -122,7 +120,7 @@ static void holdSums(Function &F, bool Mixed, Remarks &Said) {
 static SmallPtrSet<Instruction *, 4> findBlockSums(Function &Root) {
   const DominatorTree DT(Root);
   const LoopInfo LI(DT);
-  const Holder Registers(Root, false);
+  const Holder Registers(Root, Holder::Kernel);
   SmallPtrSet<Instruction *, 4> Sums;
   for (Instruction &I : instructions(Root))
     if (isAddition(I) && spreadOf(I) == Spread::Uniform && !LI.getLoopFor(I.getParent()) &&
@@ -136,9 +134,8 @@ static void lowerAccess(Instruction &I) {
     return makePlain(I);
   IRBuilder<> B(&I);
   I.replaceAllUsesWith(
-      isSharedAccess(I, AtomicRMWInst::Xchg)
-          ? lowerTake(B, I)
-          : callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)}, true));
+      isTake(I) ? lowerTake(B, I)
+                : callTyped(B, "add", I.getType(), {I.getOperand(0), I.getOperand(1)}, true));
   I.eraseFromParent();
 }
 
@@ -162,7 +159,7 @@ void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
     survey(F, Threads, Said);
   prefetchShadows(M, Threads);
   if (Deterministic)
-    proveAndTally(M, Said);
+    proveSharers(M);
   const SmallPtrSet<Instruction *, 4> None;
   SmallVector<Function *> Roots;
   for (const Derivative &D : All) {
@@ -183,7 +180,9 @@ void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
       bypassScratch(*F);
     }
   }
-  Blocks Kernels;
+  if (Deterministic)
+    tallySharedVariables(M, Said);
+  ThreadBlocks Kernels;
   sumOverBlocks(Roots, Kernels, Said);
   if (Deterministic)
     finishDeterministic(M, Mixed, Kernels, Said);

@@ -14,10 +14,13 @@
 #include "support/Analyses.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 namespace adpass {
 
@@ -151,16 +154,20 @@ static void exposeInductions(Function &F) {
     }
 }
 
-void markShortLoops(Function &F) {
+void unrollShortLoops(Function &F) {
   Analyses A(F);
+  const TargetTransformInfo TTI(F.getDataLayout());
+  OptimizationRemarkEmitter Quiet(&F, nullptr);
   for (Loop *L : A.LI.getLoopsInPreorder()) {
-    const uint64_t Trips = A.SE.getSmallConstantMaxTripCount(L);
+    if (!L->isInnermost() || !L->isLCSSAForm(A.DT) || hasUnrollTransformation(L) != TM_Unspecified)
+      continue;
+    UnrollLoopOptions Options{};
+    const uint64_t Trips = Options.Count = A.SE.getSmallConstantMaxTripCount(L);
     uint64_t Size = 0;
     for (const BasicBlock *BB : L->blocks())
       Size += BB->size();
-    if (L->isInnermost() && Trips && Trips <= MaxUnrolledTrips && Trips * Size <= MaxUnrolledSize &&
-        hasUnrollTransformation(L) == TM_Unspecified)
-      addStringMetadataToLoop(L, "llvm.loop.unroll.count", Trips);
+    if (Trips && Trips <= MaxUnrolledTrips && Trips * Size <= MaxUnrolledSize)
+      UnrollLoop(L, Options, &A.LI, &A.SE, &A.DT, &A.AC, &TTI, &Quiet, true);
   }
 }
 

@@ -8,9 +8,9 @@ namespace adpass {
 /// Brings the blocks and loops of \p F into the form that Program describes.
 void normaliseControlFlow(Function &F, Diagnostics &Diags);
 
-/// Asks for the short loops of \p F to be unrolled. Loads of one address then merge, and on a
-/// device so do their atomic additions.
-void markShortLoops(Function &F);
+/// Unrolls the loops of \p F that are certain to be short. Loads of one address then merge, and on
+/// a device so do their atomic additions.
+void unrollShortLoops(Function &F);
 
 /// If the header phi \p Phi grows by a loop-invariant step on each trip, the instruction that adds
 /// the step, which is its operand 1. \p InLoop tells the loop's blocks.

@@ -116,7 +116,7 @@ void finishSimplifying(Function &F) {
     if (auto *Bytes = dyn_cast<MemIntrinsic>(&I))
       keepMembersApart(*Bytes);
   if (isDevice(*F.getParent()))
-    markShortLoops(F);
+    unrollShortLoops(F);
   // Unrolling a short loop lets the small arrays that it indexes become values.
   runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
                "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce");

@@ -68,6 +68,9 @@ Entry createEntry(const KernelParameters &Params, runtime::Variant V);
 Function *createVariant(const KernelParameters &Params, runtime::Variant V, const Twine &Name,
                         Function *Derivative);
 
+/// An attribute of the parameter at which a variant adds the gradient of a by-value argument.
+constexpr StringLiteral ByValueGradient = "adpass.gradient";
+
 /// Which variant \p F is, if it is one.
 std::optional<runtime::Variant> variantOf(const Function &F);
 

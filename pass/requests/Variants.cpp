@@ -142,6 +142,8 @@ static Function *declareVariant(const KernelParameters &Params, Variant V, const
          {Attribute::ByVal, Attribute::Alignment, Attribute::ZExt, Attribute::SExt})
       if (Same && Kernel.hasParamAttribute(P.Member, Kind))
         Kept.addAttribute(Kernel.getParamAttribute(P.Member, Kind));
+    if (P.Kind == Formal::Gradient)
+      Kept.addAttribute(ByValueGradient);
     Attributes.push_back(AttributeSet::get(Ctx, Kept));
   }
   Function *F =

@@ -148,6 +148,12 @@ bool usesStreams(const Module &M) {
   });
 }
 
+bool isBlockBarrier(const Instruction &I) {
+  const LibraryCall *Known = findLibraryCall(I);
+  return Known && Known->Does == Role::Barrier &&
+         calleeOf(cast<CallBase>(I))->getName().ends_with(".all");
+}
+
 Use *laneMaskOf(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   StringRef Name = Call ? Call->getCalledOperand()->getName() : "";

@@ -83,6 +83,9 @@ const LibraryCall *findLibraryCall(const Instruction &I);
 /// Whether \p M launches kernels under a request, or copies or fills memory on CUDA streams.
 bool usesStreams(const Module &M);
 
+/// Whether \p I is a barrier for all the threads of a block.
+bool isBlockBarrier(const Instruction &I);
+
 /// The operand that names the lanes of a warp which make \p I together, or null.
 Use *laneMaskOf(Instruction &I);
 

@@ -39,15 +39,16 @@ bool Slice::readsTile(Value *Pointer) {
   const auto *G = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer, 0));
   if (!G || !InStep || !Tiles.insert(G).second)
     return G && InStep;
-  const auto Fills = fillsOfTile(*G, L);
-  if (!Fills)
+  const auto Own = fillsOfTile(*G, L);
+  if (!Own)
     return false;
+  append_range(Fills, *Own);
   bool OfBlock = false;
   for (BasicBlock *BB : L.Blocks)
     for (Instruction &I : *BB)
-      if (isBarrier(I) || is_contained(*Fills, &I)) {
+      if (isBarrier(I) || is_contained(*Own, &I)) {
         need(&I);
-        OfBlock |= isBarrier(I) && calleeOf(cast<CallBase>(I))->getName().ends_with(".all");
+        OfBlock |= isBlockBarrier(I);
       }
   return OfBlock;
 }
@@ -101,7 +102,8 @@ static void forEachPair(const LoopPair &L, function_ref<void(const LoopPair &)> 
 }
 
 std::optional<Slice> Slice::find(const LoopPair &L, const Sweeps &S, const Runs &Run) {
-  Slice Result(L, S.isRoot() && !S.LeavesEarly);
+  const bool Outermost = any_of(S.Loops, [&](const LoopPair &Top) { return &Top == &L; });
+  Slice Result(L, Outermost && S.isRoot() && !S.LeavesEarly);
   for (BasicBlock *BB : L.Blocks)
     for (Instruction &I : *BB)
       if (Run.isDemanded(I) || (I.isTerminator() && BB != L.Latch))
@@ -176,6 +178,8 @@ Replayed replay(LoopPair &L, const Slice &Body, Runs &Run) {
         if (Run.crosses(U))
           Demands.push_back(&U);
 
+  if (!Body.Fills.empty())
+    restoreTiles(Body.Fills, L);
   Function &F = *L.Head->getParent();
   BasicBlock *Rest = L.Head->splitBasicBlock(L.Head->getFirstInsertionPt(), "undo");
   L.Tail = L.Tail == L.Head ? Rest : L.Tail;

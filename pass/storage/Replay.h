@@ -23,6 +23,7 @@ public:
   const LoopPair &L;
   SmallVector<PHINode *> Phis;
   SetVector<AllocaInst *> Arrays;
+  SmallVector<Instruction *> Fills; ///< The stores to its tiles.
 
 private:
   Slice(const LoopPair &L, bool InStep) : L(L), InLoop(from_range, L.Blocks), InStep(InStep) {}
@@ -33,7 +34,7 @@ private:
   bool needWriters();
 
   const BlockSet InLoop;
-  const bool InStep; ///< If the loop has a barrier, all the threads of a block make the same trips.
+  const bool InStep; ///< It runs once, and if it has a barrier the whole block runs it together.
   SmallPtrSet<const GlobalVariable *, 2> Tiles;
   SmallPtrSet<Instruction *, 32> Needed;
   SmallVector<Instruction *> Pending;

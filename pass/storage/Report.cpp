@@ -5,6 +5,10 @@
 
 namespace adpass {
 
+static std::string bytes(uint64_t Count) {
+  return std::to_string(Count) + (Count == 1 ? " byte" : " bytes");
+}
+
 static void tellOfLoop(const LoopPair &L, Remarks &Said, StringRef Name, const Twine &Text) {
   const Instruction &Branch = *L.Latch->getTerminator();
   const MDNode *Hints = Branch.getMetadata(LLVMContext::MD_loop);
@@ -19,7 +23,7 @@ void reportReplay(const Slice &Body, Remarks &Said) {
     return tellOfLoop(Body.L, Said, "Replayed", "stores nothing; each trip is recomputed");
   tellOfLoop(Body.L, Said, "Checkpointed",
              "is recomputed from checkpoints: " + Twine(Plan.Slots + Plan.Stretch) + " states of " +
-                 Twine(Plan.StateBytes) + " bytes on the stack");
+                 bytes(Plan.StateBytes) + " on the stack");
 }
 
 void reportFrame(const LoopPair *L, ArrayRef<Value *> Demanded, ArrayRef<Value *> Stored,
@@ -29,7 +33,7 @@ void reportFrame(const LoopPair *L, ArrayRef<Value *> Demanded, ArrayRef<Value *
     if (const auto *I = dyn_cast<Instruction>(V)) {
       const uint64_t Bytes = sizeOf(I->getType(), I->getDataLayout());
       Total += Bytes;
-      Said.tell(*I, "Stored", "this value is stored on the tape, in " + Twine(Bytes) + " bytes");
+      Said.tell(*I, "Stored", "this value is stored on the tape, in " + bytes(Bytes));
     }
   const SmallPtrSet<Value *, 16> Kept(from_range, Stored);
   for (Value *V : Demanded)
@@ -38,7 +42,8 @@ void reportFrame(const LoopPair *L, ArrayRef<Value *> Demanded, ArrayRef<Value *
       Said.tell(*I, "Recomputed",
                 isa<LoadInst>(I) ? "this value is loaded again" : "this value is recomputed");
   if (L)
-    tellOfLoop(*L, Said, "Taped", "stores " + Twine(Total) + " bytes a trip on the tape");
+    tellOfLoop(*L, Said, "Taped",
+               Total ? "stores " + bytes(Total) + " a trip on the tape" : "stores nothing");
 }
 
 } // namespace adpass

@@ -1,5 +1,6 @@
 #include "storage/Tiles.h"
 
+#include "support/Operations.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Operator.h"
 
@@ -66,10 +67,8 @@ bool Trip::isSteady(const StoreInst &Store) const {
 }
 
 std::optional<SmallVector<Instruction *>> fillsOfTile(const GlobalVariable &G, const LoopPair &L) {
-  // A replay leaves the first trip's tile behind. Only a function's own variable can't show that.
   SmallPtrSet<const Instruction *, 32> Accesses;
-  if (!isBlockShared(G) || G.isDeclaration() || !G.getName().starts_with("_ZZ") ||
-      !findAccesses(G, *L.Header->getParent(), Accesses))
+  if (!isBlockShared(G) || G.isDeclaration() || !findAccesses(G, *L.Header->getParent(), Accesses))
     return std::nullopt;
   const Trip Each(L);
   SmallVector<Instruction *> Fills;
@@ -85,6 +84,33 @@ std::optional<SmallVector<Instruction *>> fillsOfTile(const GlobalVariable &G, c
         Loads += Accesses.contains(&I);
     }
   return Fills.size() + Loads == Accesses.size() ? std::optional(Fills) : std::nullopt;
+}
+
+void restoreTiles(ArrayRef<Instruction *> Fills, const LoopPair &L) {
+  // A slow thread may still be reading the last trip's tile.
+  IRBuilder<> B(L.Enter->getTerminator());
+  createJointBarrier(B, B.getInt32(0));
+
+  BasicBlock *Done = *find_if(successors(L.Tail), [&](BasicBlock *BB) { return BB != L.Back; });
+  IRBuilder<> End(Done->getTerminator());
+  DenseMap<std::pair<Value *, Type *>, std::array<AllocaInst *, 2>> Latest;
+  for (Instruction *Fill : Fills) {
+    Value *Stored = Fill->getOperand(0), *Address = Fill->getOperand(1);
+    auto &[Where, What] = Latest[{Address, Stored->getType()}];
+    if (!Where) {
+      // A thread that never made the store repeats it into a variable that nothing reads.
+      AllocaInst *Nowhere = createLocal(B, Stored->getType());
+      Where = createLocal(B, B.getPtrTy());
+      What = createLocal(B, Stored->getType());
+      new StoreInst(Nowhere, Where, L.Preheader->getTerminator()->getIterator());
+      End.CreateAlignedStore(End.CreateLoad(Stored->getType(), What),
+                             End.CreateLoad(B.getPtrTy(), Where),
+                             std::min(Nowhere->getAlign(), getLoadStoreAlignment(Fill)));
+    }
+    B.SetInsertPoint(Fill);
+    B.CreateStore(B.CreateAddrSpaceCast(Address, B.getPtrTy()), Where);
+    B.CreateStore(Stored, What);
+  }
 }
 
 } // namespace adpass

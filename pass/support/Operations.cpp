@@ -1,6 +1,7 @@
 #include "support/Operations.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 
 namespace adpass {
 
@@ -183,6 +184,13 @@ void markScratch(AllocaInst &Local) {
 bool isScratch(const Value &V) {
   return isa<AllocaInst>(V) && cast<AllocaInst>(V).hasMetadata("adpass.scratch");
 }
+
+void createJointBarrier(IRBuilderBase &B, Value *Number) {
+  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, Number)
+      ->setMetadata("adpass.joint", MDNode::get(B.getContext(), {}));
+}
+
+bool isJointBarrier(const Instruction &I) { return I.hasMetadata("adpass.joint"); }
 
 void markRepeatable(Instruction &I) {
   I.setMetadata("adpass.repeatable", MDNode::get(I.getContext(), {}));

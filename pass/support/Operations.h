@@ -84,6 +84,10 @@ constexpr StringLiteral SharedParts = "adpass.shared-parts";
 void markScratch(AllocaInst &Local);
 bool isScratch(const Value &V);
 
+/// Emits a barrier for the block, at which all its threads come from the same place.
+void createJointBarrier(IRBuilderBase &B, Value *Number);
+bool isJointBarrier(const Instruction &I);
+
 /// Marks a read or a call as giving the same result if the reverse sweep repeats it.
 void markRepeatable(Instruction &I);
 void forgetRepeatable(Instruction &I);

@@ -36,7 +36,7 @@ Barriers::Barriers(const LinearFunction &L, const Entry *Root) {
     const bool Orders = Found != L.Steps.end() && Found->second.Kind == Step::Order;
     if (mayNeedWholeWarp(I) && (Orders || Found == L.Steps.end()))
       OfWarp.push_back(cast<CallBase>(&I));
-    else if (Orders && calleeOf(cast<CallBase>(I))->getName().ends_with(".all"))
+    else if (Orders && isBlockBarrier(I))
       OfBlock.push_back(cast<CallBase>(&I));
   }
   Counts = any_of(OfBlock, [](const CallBase *Barrier) { return !Barrier->getType()->isVoidTy(); });
@@ -84,10 +84,11 @@ void Barriers::transpose(IRBuilderBase &B, CallBase &Barrier) const {
       announce(*Same, Meeting::OfWarp);
     return;
   }
-  if (MayLeaveEarly && !OfWarp.empty())
+  if (!MayLeaveEarly)
+    return createJointBarrier(B, Barrier.getArgOperand(0));
+  if (!OfWarp.empty())
     announce(B, B.getInt32(-1), Meeting::OfBlock);
-  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all,
-                    MayLeaveEarly ? B.getInt32(0) : Barrier.getArgOperand(0));
+  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, B.getInt32(0));
 }
 
 void Barriers::pair(Instruction &Step, Instruction &Reverse) const {
@@ -133,7 +134,7 @@ void Barriers::finish(Instruction &Turn, Sweeps &Out) const {
   Instruction *Return = returnOf(*Out.Reverse);
   B.SetInsertPoint(Return);
   if (!OfBlock.empty()) {
-    B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, B.getInt32(0));
+    createJointBarrier(B, B.getInt32(0));
   } else if (any_of(OfWarp, isWarpBarrier)) {
     Value *Passed = Track(make_filter_range(OfWarp, isWarpBarrier));
     B.SetInsertPoint(SplitBlockAndInsertIfThen(Passed, Return, false));

@@ -2,6 +2,7 @@
 
 #include "Interface.h"
 #include "support/Operations.h"
+#include "support/Options.h"
 #include "transpose/Launches.h"
 #include "transpose/Mirror.h"
 #include "llvm/IR/InstIterator.h"
@@ -27,6 +28,11 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
       Diags.error(*I, "reverse mode can't tell which thread wins this minimum or maximum; take it "
                       "in a __shared__ variable that isn't written again, or differentiate the "
                       "launch from the host");
+    if (S.Contest && Deterministic)
+      Diags.report(I,
+                   "results may differ from run to run: if threads tie for this minimum or "
+                   "maximum, any of them may get its gradient",
+                   DS_Warning);
     if (S.Kind == Step::Opaque && isDevice(*I->getModule()) && Returning.contains(I->getParent()))
       Diags.error(*I,
                   "reverse mode can't see whether this call synchronises threads; call a function "

@@ -26,13 +26,12 @@ template <class T> __attribute__((noinline, cold)) void evictUniform(T *Address,
 }
 
 template <class T>
-ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, Wide<T> Amount, bool Uniform = false,
-                        bool OthersRead = false) {
+ALWAYS_INLINE void hold(Owed<T> *Held, T *Address, Wide<T> Amount, bool Uniform = false) {
   if (Address != Held->Address) {
     if (!Address)
       return;
-    // A variable of the thread is read without asking what is held, and so may a block's be.
-    if (__nvvm_isspacep_local(Address) || (OthersRead && __nvvm_isspacep_shared(Address)))
+    // A variable of the thread is read without asking what is held.
+    if (__nvvm_isspacep_local(Address))
       return void(add<T>(Address, Amount));
     if (Held->Address)
       Uniform ? evictUniform(Held->Address, Held->Sum) : void(add<T>(Held->Address, Held->Sum));
@@ -124,9 +123,8 @@ template <class T> ALWAYS_INLINE T peekAndTake(T *Address, bool Own) {
   ADPASS_INLINE T __adpass_shadow_peek_and_take_##T(T *Address, int Own) {                         \
     return peekAndTake(Address, Own);                                                              \
   }                                                                                                \
-  ADPASS_INLINE void __adpass_shadow_hold_##T(Owed<T> *Held, T *Address, T Amount, int Uniform,    \
-                                              int OthersRead) {                                    \
-    hold(Held, Address, Amount, Uniform, OthersRead);                                              \
+  ADPASS_INLINE void __adpass_shadow_hold_##T(Owed<T> *Held, T *Address, T Amount, int Uniform) {  \
+    hold(Held, Address, Amount, Uniform);                                                          \
   }                                                                                                \
   ADPASS_INLINE T __adpass_shadow_peek_##T(Owed<T> *Held, T *Address) {                            \
     return peek(Held, Address);                                                                    \

@@ -8,7 +8,7 @@
 // only grows, and each time the sum starts again. So a word ends with the sum for its highest bin.
 #pragma once
 
-#include "device/Threads.h"
+#include "device/Atomics.h"
 
 namespace adpass::runtime {
 
@@ -43,5 +43,11 @@ void addToTally(Tally *Sum, double Amount, Spread Guess);
 
 /// The value of \p Sum, which is cleared if it is \p Taken. That of no terms is a negative zero.
 double readTally(Tally *Sum, bool Taken);
+
+/// Takes \p Sum, and adds it to the shadow at \p Address.
+template <class T> ALWAYS_INLINE void settle(Tally *Sum, void *Address) {
+  if (const double Amount = readTally(Sum, true); Amount != 0)
+    add(static_cast<T *>(Address), static_cast<T>(static_cast<Wide<T>>(Amount)));
+}
 
 } // namespace adpass::runtime

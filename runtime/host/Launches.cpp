@@ -37,9 +37,6 @@ private:
   void noteShadowPointers();
   void noteShadows();
   void need(Buffer &B, Need How);
-  uint64_t talliedKinds() const {
-    return Chosen == ForwardOverReverse ? 0 : Args.S.Tallied[Chosen];
-  }
   void stage(Need &N);
   void unstage(const Need &N) const;
   void copy(char *To, const char *From, size_t Bytes) const {
@@ -52,7 +49,8 @@ private:
   Tape *const T;
   Variant Chosen = Reverse;
   List<Need> *Needs = nullptr;
-  List<Buffer *> *Shadows = nullptr; ///< Those that need tallies.
+  List<Buffer *> *Shadows = nullptr; ///< Those that need tallies, for these kinds of number.
+  uint64_t Kinds = 0;
   bool InPlace = false, HostSees = false;
 };
 
@@ -154,10 +152,12 @@ void Record::noteShadowPointers() {
 
 /// A reverse kernel adds to the shadows of what its kernel reads.
 void Record::noteShadows() {
+  const uint64_t Tallied = Args.S.Tallied[Chosen];
+  Kinds = Tallied % (1 << IfOverlapping);
   auto Note = [&](Buffer &B) {
     for (const List<Buffer *> *Seen = Shadows; Seen; Seen = Seen->Next)
       if (Seen->Item == &B)
-        return;
+        return void(Kinds |= Tallied >> IfOverlapping);
     Shadows = place(T, List<Buffer *>{Shadows, &B});
   };
   for (const Summary::Pointer &P : Args.pointers()) {
@@ -184,7 +184,7 @@ bool Record::forward() {
     Args.warnOfLosses(Arguments::Adjoint, Facts);
     noteNeeds(false);
     noteShadowPointers();
-    if (talliedKinds())
+    if (Chosen != ForwardOverReverse && Args.S.Tallied[Chosen])
       noteShadows();
   }
   // Looking for pointers starts versions, so all are found before any is retired.
@@ -276,7 +276,7 @@ void Record::reverse() {
     CHECKED(cudaDeviceSynchronize);
   for (List<Need> *N = Needs; N; N = N->Next)
     stage(N->Item);
-  Ledger Tallies(H, Shadows, talliedKinds(), Stream);
+  Ledger Tallies(H, Shadows, Kinds, Stream);
   Args.runReverse(Chosen, Gradients, Tallies.OnDevice);
   Tallies.settle(Args.K);
   for (const List<Need> *N = Needs; N; N = N->Next)

@@ -44,3 +44,18 @@ histogram(const float *x, const int *bin, float *sums) {
   // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: {{.*}} add numbers atomically
   __nvvm_atom_add_gen_f(&sums[bin[thread_index()]], x[bin[thread_index()]]);
 }
+
+// CHECK-DAG: warning: {{.*}}'swaps{{.*}} this shared memory
+__attribute__((annotate("ad_differentiable"))) __global__ void swaps(float *x, int steps) {
+  static __attribute__((shared)) float one[64], other[64];
+  const int t = __nvvm_read_ptx_sreg_tid_x();
+  float *now = one, *next = other;
+  now[t] = x[thread_index()];
+  for (int step = 0; step < steps; ++step) {
+    __syncthreads();
+    next[t] = now[t] * now[(t + 1) % 64];
+    float *old = now;
+    now = next, next = old;
+  }
+  x[thread_index()] = now[t];
+}

@@ -27,9 +27,17 @@ template <class T, auto map> __global__ void request(T *a, T *da, T *x, T *y, T 
   __autodiff<void>((void *)map, a, da, ad_const, x, y, dy);
 }
 
-template <class T> AD_DIFFERENTIABLE __global__ void gather(const T *table, const T *x, T *y) {
-  if (const int i = thread_index(); i < Count)
-    y[i] = table[i * i % Bins] * x[i];
+template <class T>
+AD_DIFFERENTIABLE __global__ void gather(const T *table, const T *x, T *y, T one) {
+  struct Pair {
+    T first, second;
+  };
+  __shared__ Pair tile[2];
+  if (threadIdx.x < 2)
+    tile[threadIdx.x] = reinterpret_cast<const Pair *>(table)[threadIdx.x];
+  __syncthreads();
+  if (const int i = thread_index(), bin = i * i % Bins; i < Count)
+    y[i] = one * (tile[i / Count].second * (bin == 1) + table[bin] * (bin != 1)) * x[i];
 }
 
 // The shadow is taken where it was added to a moment ago.
@@ -50,12 +58,23 @@ template <class T> AD_DIFFERENTIABLE __global__ void total(const T *y, T weight,
     atomicAdd(sum, weight * y[i]);
 }
 
+// Each element is one thread's own in each array, but the arrays overlap.
+template <class T>
+AD_DIFFERENTIABLE __global__ void blend(const T *a, const T *b, const T *c, const T *x, T *y) {
+  if (const int i = thread_index(); i < 3)
+    y[i] = a[i] * x[i + 8] + b[i] * x[i + 9] + c[i] * x[i + 10];
+}
+
+template <class T> void blend_neighbours(const T *a, const T *x, T *y) {
+  blend<T><<<3, 1>>>(a, a + 1, a + 2, x, y);
+}
+
 // The gradient depends on the value of an atomic sum.
 template <class T> T pipeline(const T *table, const T *x, T *y, T weight) {
   const T zero = 0;
   T sum;
   const OnDevice<T> on_device(&zero, 1);
-  gather<T><<<Blocks, Threads>>>(table, x, y);
+  gather<T><<<Blocks, Threads>>>(table, x, y, 1);
   rotate<T><<<Blocks, Threads>>>(y);
   total<T><<<Blocks, Threads>>>(y, weight, on_device);
   on_device.download(&sum);
@@ -119,13 +138,21 @@ template <class T> struct Case {
     });
   }
 
+  int overlapping() {
+    return expect("overlapping", {x[8], 2.0L * x[9], 3.0L * x[10]},
+                  [](T *a, T *da, T *x, T *y, T *dy) {
+                    __autodiff<void>((void *)blend_neighbours<T>, a, da, ad_const, x, y, dy);
+                  });
+  }
+
   int with(T one, T other) {
     x[5] = one, x[700] = other;
     return in_kernels();
   }
 
   int run() {
-    return in_kernels() || from_host() || with(INFINITY, 1) || with(-INFINITY, INFINITY);
+    return in_kernels() || from_host() || overlapping() || with(INFINITY, 1) ||
+           with(-INFINITY, INFINITY);
   }
 };
 

@@ -1,4 +1,4 @@
-#include "lower/Block.h"
+#include "lower/ThreadBlock.h"
 
 #include "rules/Library.h"
 #include "support/Operations.h"
@@ -28,7 +28,7 @@ static bool maySynchronise(CallBase &Call) {
           classify(Call) == CallKind::Opaque);
 }
 
-Block::Block(Function &Kernel) : Kernel(Kernel) {
+ThreadBlock::ThreadBlock(Function &Kernel) : Kernel(Kernel) {
   if (count_if(instructions(Kernel), IsaPred<ReturnInst>) > 1)
     runPasses(Kernel, "mergereturn");
   AllReturn = (Return = returnOf(Kernel));
@@ -47,14 +47,14 @@ Block::Block(Function &Kernel) : Kernel(Kernel) {
     }
 }
 
-Instruction *Block::start() {
+Instruction *ThreadBlock::start() {
   IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   if (!Barrier)
     Barrier = B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, B.getInt32(0));
   return Barrier;
 }
 
-Value *Block::allocate(uint64_t Bytes, const Twine &Name, bool Cleared) {
+Value *ThreadBlock::allocate(uint64_t Bytes, const Twine &Name, bool Cleared) {
   IRBuilder<> B(Kernel.getContext());
   GlobalVariable *G =
       createSharedVariable(*Kernel.getParent(), ArrayType::get(B.getInt8Ty(), Bytes), Name);
@@ -68,7 +68,7 @@ Value *Block::allocate(uint64_t Bytes, const Twine &Name, bool Cleared) {
   return Memory;
 }
 
-std::pair<Instruction *, Value *> Block::last() {
+std::pair<Instruction *, Value *> ThreadBlock::last() {
   if (!Arrival) {
     IRBuilder<> B(Return);
     Arrival = Together ? callRuntime(B, "block_gather", {}, B.getInt32Ty())

@@ -1,7 +1,6 @@
-// Where deterministic mode keeps its tallies, and how they reach their shadows.
+// The tallies of numbers that a whole grid shares. Blocks add to one of several rows, so that no
+// address is hot, and the last block of each row adds it to the total.
 
-#include "KernelInterface.h"
-#include "device/Atomics.h"
 #include "device/Tally.h"
 
 using namespace adpass::runtime;
@@ -28,10 +27,11 @@ public:
     return *reinterpret_cast<Row *>(First + blockInGrid() % GridRows * Bytes);
   }
 
-  /// Waits, if another launch has the rows.
+  /// Waits, if another launch has the rows. That one can't finish if this one starves it.
   ALWAYS_INLINE void claim() const {
-    for (uint64_t None; static_cast<volatile uint64_t &>(total().Owner) != Launch + 1;)
-      replace(&total().Owner, None = 0, Launch + 1);
+    for (unsigned Tries = 0; static_cast<volatile uint64_t &>(total().Owner) != Launch + 1;)
+      if (uint64_t None = 0; !replace(&total().Owner, None, Launch + 1) && ++Tries == 1U << 28)
+        __adpass_fail("in deterministic mode, a launch waited minutes for another of its kernel");
   }
 
 private:
@@ -39,11 +39,6 @@ private:
   size_t Bytes;
   char *First;
 };
-
-template <class T> ALWAYS_INLINE void settle(Tally *Sum, void *Address) {
-  if (const double Amount = readTally(Sum, true); Amount != 0)
-    add(static_cast<T *>(Address), static_cast<T>(static_cast<Wide<T>>(Amount)));
-}
 
 } // namespace
 
@@ -117,41 +112,8 @@ ADPASS_API void __adpass_grid_leave(Cell *Total) {
   exchange<uint64_t>(&(reinterpret_cast<Row *>(Total) - 1)->Owner, 0);
 }
 
-/// The tally of a number in \p Ledger, or null.
-ADPASS_INLINE Tally *__adpass_shadow_find(const Account *Ledger, char *Address, Scalar Kind) {
-  for (; Ledger && Ledger->Bytes; ++Ledger)
-    if (const uint64_t Offset = Address - Ledger->Shadow;
-        Offset < Ledger->Bytes && Ledger->Kind == Kind)
-      return Ledger->Tallies + Offset / bytesOf(Kind);
-  return nullptr;
-}
-
-ADPASS_API void __adpass_ledger_settle(const Account *Ledger) {
-  const uint64_t Threads = __nvvm_read_ptx_sreg_ntid_x();
-  for (; Ledger->Bytes; ++Ledger)
-    for (uint64_t I = __nvvm_read_ptx_sreg_ctaid_x() * Threads + __nvvm_read_ptx_sreg_tid_x();
-         I < Ledger->Bytes / bytesOf(Ledger->Kind);
-         I += __nvvm_read_ptx_sreg_nctaid_x() * Threads) {
-      const Scalar Kind = Ledger->Kind;
-      Tally *Sum = Ledger->Tallies + I;
-      char *Address = Ledger->Shadow + I * bytesOf(Kind);
-      Kind == Scalar::Double  ? settle<double>(Sum, Address)
-      : Kind == Scalar::Float ? settle<float>(Sum, Address)
-      : Kind == Scalar::Half  ? settle<half>(Sum, Address)
-                              : settle<bfloat>(Sum, Address);
-    }
-}
-
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define DEFINE_FOR(T)                                                                              \
-  ADPASS_API void __adpass_shadow_tally_##T(Tally *Sum, T *Address, T Amount, Spread Guess) {      \
-    addToTally(Sum, static_cast<Wide<T>>(Amount), Guess);                                          \
-    if (!Sum)                                                                                      \
-      add(Address, Amount);                                                                        \
-  }                                                                                                \
-  ADPASS_INLINE T __adpass_shadow_read_tally_##T(Tally *Sum, int Taken) {                          \
-    return static_cast<Wide<T>>(readTally(Sum, Taken));                                            \
-  }                                                                                                \
   ADPASS_INLINE void __adpass_shadow_block_tally_##T(Cell *Into, Owed<T> *Held, int Together) {    \
     addToCell(*Into, reinterpret_cast<uintptr_t>(Held->Address), Held->Sum, !Together);            \
   }                                                                                                \

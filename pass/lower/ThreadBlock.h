@@ -1,7 +1,7 @@
 // Work that a whole block does, at the start and the end of a kernel.
 //
-// A barrier at the start can't pair with one of the user's. One at the end could, or could keep a
-// thread that returned early from dropping out of theirs. So in a kernel that synchronises, the
+// A barrier at the start can't pair with one of the user's. Nor can one at the end, if the kernel
+// has none. If it has, or shuffles, a thread that returns early must really leave. So there the
 // threads are counted as they finish, and the last ones do the work.
 #pragma once
 
@@ -10,9 +10,9 @@
 
 namespace adpass {
 
-class Block {
+class ThreadBlock {
 public:
-  explicit Block(Function &Kernel);
+  explicit ThreadBlock(Function &Kernel);
 
   /// Where each thread does what the others may rely on from the kernel's start.
   Instruction *start();
@@ -35,12 +35,12 @@ private:
   Instruction *Return, *Barrier = nullptr, *Arrival = nullptr, *AtLast = nullptr;
 };
 
-class Blocks {
+class ThreadBlocks {
 public:
-  Block &of(Function &Kernel) { return All.try_emplace(&Kernel, Kernel).first->second; }
+  ThreadBlock &of(Function &Kernel) { return All.try_emplace(&Kernel, Kernel).first->second; }
 
 private:
-  std::map<Function *, Block> All;
+  std::map<Function *, ThreadBlock> All;
 };
 
 /// The shared memory that \p G takes.
@@ -48,9 +48,9 @@ uint64_t sharedBytes(const GlobalVariable &G);
 
 /// Inlines the \p Roots of derivatives into their kernels, where that lets the additions which are
 /// left in them be summed over the block.
-void sumOverBlocks(ArrayRef<Function *> Roots, Blocks &All, Remarks &Said);
+void sumOverBlocks(ArrayRef<Function *> Roots, ThreadBlocks &All, Remarks &Said);
 
 /// Makes each kernel of \p M start with zeros in the shadows of its shared variables.
-void lowerBlockShadows(Module &M, Blocks &All);
+void lowerBlockShadows(Module &M, ThreadBlocks &All);
 
 } // namespace adpass
