@@ -8,10 +8,12 @@
 
 using namespace adpass::runtime;
 
-namespace {
-
 /// The lanes whose number is a multiple of the power of two \p Width.
-constexpr unsigned multiplesOf(int Width) { return Width == 32 ? 1 : ~0U / ((1U << Width) - 1); }
+static constexpr unsigned multiplesOf(int Width) {
+  return Width == 32 ? 1 : ~0U / ((1U << Width) - 1);
+}
+
+namespace {
 
 template <class T, int N> struct Batch {
   char *Base;

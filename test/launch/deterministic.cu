@@ -4,7 +4,7 @@
 // RUN: %check %s -Werror -mllvm -adpass-deterministic
 #include "launch.cuh"
 #include <algorithm>
-#include <cstring>
+#include <span>
 
 constexpr int Threads = 48, Blocks = 35, Count = Threads * Blocks - 7, Bins = 5;
 
@@ -102,10 +102,10 @@ template <class T> struct Case {
       check::require(cudaGetLastError());
       first = round ? first : got;
       auto close = [](long double exact, T value) {
-        return value == exact || (value != value && exact != exact) ||
+        return value == exact || (std::isnan(value) && std::isnan(exact)) ||
                std::fabs(value - exact) <= (sizeof(T) == 4 ? 1e-5 : 1e-14) * std::fabs(exact);
       };
-      if (std::memcmp(got.data(), first.data(), Bins * sizeof(T)) ||
+      if (!std::ranges::equal(std::as_bytes(std::span(got)), std::as_bytes(std::span(first))) ||
           !std::equal(want.begin(), want.end(), got.begin(), close))
         return std::printf("FAIL %s, round %d: got %.17g, want %.17Lg\n", name, round, got[0],
                            want[0]);
