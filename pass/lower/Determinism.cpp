@@ -13,16 +13,16 @@ using namespace runtime;
 
 static constexpr StringLiteral Untallied = "adpass.untallied";
 
-static bool isOwnAddition(const Instruction &I) {
+static bool isPrimalAddition(const Instruction &I) {
   const auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
   return Atomic && Atomic->getOperation() == AtomicRMWInst::FAdd && I.use_empty() &&
          !isSharedAccess(I) && scalarKind(I.getType());
 }
 
-void adoptOwnAdditions(Module &M) {
+void adoptPrimalAdditions(Module &M) {
   for (Function &Kernel : M)
     if (variantOf(Kernel) == Forward)
-      for (Instruction *I : findReachable(Kernel, isOwnAddition))
+      for (Instruction *I : findReachable(Kernel, isPrimalAddition))
         cast<AtomicRMWInst>(I)->setSyncScopeID(shadowScope(M.getContext()));
 }
 
@@ -117,7 +117,8 @@ static bool movesShadows(const Instruction &I) {
   return (isRuntimeCall(I, "copy_") || isRuntimeCall(I, "zero_") || isa<MemSetInst>(I)) &&
          any_of(cast<CallBase>(I).args(), [](const Value *Arg) {
            return Arg->getType()->isPointerTy() && mayLeadTo(Arg, [](const Value *Obj) {
-                    return !isa<AllocaInst, GlobalVariable>(Obj) && !isRuntimeCall(*Obj, "tape_");
+                    return isInBlock(*Obj) ||
+                           (!isa<AllocaInst, GlobalVariable>(Obj) && !isRuntimeCall(*Obj, "tape_"));
                   });
          });
 }
@@ -167,7 +168,7 @@ static void warnOfTheRest(Function &Kernel, Remarks &Said) {
   const std::string Start = "results may differ from run to run: in " +
                             quote(Kernel.getName().drop_back(V ? variantName("", *V).size() : 0));
   auto AddsInBlock = [](const Instruction &I) {
-    return isOwnAddition(I) && isInBlock(*I.getOperand(0));
+    return isPrimalAddition(I) && isInBlock(*I.getOperand(0));
   };
   for (const Instruction *I : findReachable(Kernel, V == Forward ? isUnordered : +AddsInBlock))
     Said.warn(*I, Start + ", threads add numbers atomically, and a gradient may depend on the sum; "

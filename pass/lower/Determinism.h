@@ -16,7 +16,7 @@ namespace adpass {
 
 /// Makes additions of the kernel's own float atomics in each forward variant, which can then stand
 /// in for its kernel. Their sums may well be what a gradient depends on.
-void adoptOwnAdditions(Module &M);
+void adoptPrimalAdditions(Module &M);
 
 /// Finds the Sharers of each addition.
 void proveSharers(Module &M);

@@ -46,9 +46,7 @@ static bool isMeeting(const Instruction &I) {
 /// Whether \p I may read or overwrite a shadow behind a held sum's back, or let another thread.
 bool Holder::mayNotice(const Instruction &I, unsigned Depth) const {
   if (!I.mayReadOrWriteMemory() || I.isLifetimeStartOrEnd() || findMathRule(I) || isAddition(I) ||
-      (!Depth && isServed(I)))
-    return false;
-  if (Idle.contains(&I))
+      (!Depth && isServed(I)) || Idle.contains(&I))
     return false;
   if (const Value *Pointer = getLoadStorePointerOperand(&I))
     return I.isAtomic() || I.isVolatile() ||

@@ -59,3 +59,20 @@ __attribute__((annotate("ad_differentiable"))) __global__ void swaps(float *x, i
   }
   x[thread_index()] = now[t];
 }
+
+struct Tagged {
+  float values[8];
+  int tag;
+};
+
+__device__ float pick(float x, int i) {
+  static __attribute__((shared)) Tagged common;
+  if (!i)
+    common = {{x, x * x}, 1};
+  __syncthreads();
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: {{.*}}'copies_struct
+  const Tagged copy = common;
+  return copy.values[i % 8] * copy.tag;
+}
+
+__global__ void copies_struct(float x) { __autodiff((void *)pick, x, thread_index()); }
