@@ -2,7 +2,7 @@
 //
 // RUN: %clang_plain -O2 -flto -c %s -o %t.main.o
 // RUN: %clang_plain -O2 -flto -c %s -DLIBRARY -o %t.library.o
-// RUN: %clang_plain -flto -fuse-ld=lld -Wl,--load-pass-plugin=%plugin \
+// RUN: %clang -flto -fuse-ld=lld -Wl,--load-pass-plugin=%plugin \
 // RUN:   %t.main.o %t.library.o -lm -o %t
 // RUN: %t
 #include "expect.h"
