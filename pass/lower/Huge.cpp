@@ -47,8 +47,10 @@ static SmallVector<Function *> outlineLoops(Function &F) {
 void splitIfHuge(Function &F) {
   if (F.getInstructionCount() <= HugeFunction)
     return;
-  for (Function *Part : outlineLoops(F))
-    splitIfHuge(*Part);
+  // Outlining makes the loops around them innermost.
+  for (SmallVector<Function *> Parts; !(Parts = outlineLoops(F)).empty();)
+    for (Function *Part : Parts)
+      splitIfHuge(*Part);
   splitLongBlocks(F);
 }
 
