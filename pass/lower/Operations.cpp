@@ -202,10 +202,11 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
   for (const Derivative &D : All) {
     lowerOperations(D);
     for (Function *F : D.Functions) {
-      for (const Instruction &I : instructions(F))
-        if (Deterministic && D.Mixed && isRuntimeCall(I, "launch_record"))
-          Said.warn(I, "results may differ from run to run: deterministic mode doesn't cover a "
-                       "second derivative of a launch");
+      if (Deterministic && D.Mixed)
+        for (const Instruction &I : instructions(F))
+          if (isRuntimeCall(I, "launch_record"))
+            Said.warn(I, "results may differ from run to run: deterministic mode doesn't cover a "
+                         "second derivative of a launch");
       splitIfHuge(*F);
     }
   }

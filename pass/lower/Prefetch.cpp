@@ -59,9 +59,9 @@ void prefetchShadows(Module &M, const Uniformity &Threads) {
   };
   SetVector<Function *> NearHot;
   for (Function &Kernel : make_filter_range(M, isKernel)) {
-    const SmallVector<Instruction *> Takes = findReachable(Kernel, isGlobalTake);
     if (findReachable(Kernel, IsHot).empty())
       continue;
+    const SmallVector<Instruction *> Takes = findReachable(Kernel, isGlobalTake);
     for (Instruction *Take : Takes)
       NearHot.insert(Take->getFunction());
     if (takesOwn(Kernel, Takes))

@@ -151,9 +151,11 @@ static SmallPtrSet<Function *, 8> findMixedKernels(Module &M, ArrayRef<Derivativ
 }
 
 void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
-  const SmallPtrSet<Function *, 8> Mixed = findMixedKernels(M, All);
-  if (Deterministic)
+  SmallPtrSet<Function *, 8> Mixed;
+  if (Deterministic) {
+    Mixed = findMixedKernels(M, All);
     adoptPrimalAdditions(M);
+  }
   const Uniformity Threads(M);
   for (Function &F : M)
     survey(F, Threads, Said);

@@ -288,7 +288,8 @@ bool Planner::settle(const Scope &Sc) {
   if (!Sc.InRegisters || (!Sc.Loop && !isDevice(*S.Forward->getParent()) &&
                           count_if(valuesOf(Sc), IsDemanded) > MaxKeptAlive))
     return storeOrRecompute(Sc) || Taped;
-  rederiveAddresses(Sc);
+  if (isDevice(*S.Forward->getParent()))
+    rederiveAddresses(Sc);
   keepAlive(Sc);
   if (Sc.Loop && Taped) {
     B.SetInsertPoint(Sc.Loop->Head->getFirstInsertionPt());

@@ -57,8 +57,9 @@ Barriers::Barriers(const LinearFunction &L, const Entry *Root) {
     return LI.getLoopFor(Call->getParent()) || !DT.dominates(One, Other) ||
            !PDT.dominates(Other, One);
   });
-  MayLeaveEarly &= !isReachedTogether(
-      map_to_vector(All, [](CallBase *Call) { return Call->getParent(); }), *Root);
+  if (MayLeaveEarly)
+    MayLeaveEarly = !isReachedTogether(
+        map_to_vector(All, [](CallBase *Call) { return Call->getParent(); }), *Root);
 }
 
 static Value *callBody(IRBuilderBase &B, const Twine &Name, ArrayRef<Value *> Args, Type *Result) {
