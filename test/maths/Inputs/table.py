@@ -56,8 +56,10 @@ INSTRUCTIONS = {
     "fptosi": "int(x[0])",
     "fptoui": "unsigned(x[0])",
 }
-# The runtime's functions, and the intrinsics that NVPTX has instructions for.
-ON_BOTH = re.compile(r"__adpass_|llvm\.(sqrt|fma|fmuladd|fabs|copysign|m..num|floor|trunc)\.")
+# The functions that both runtimes have, and the intrinsics that NVPTX has instructions for.
+ON_BOTH = re.compile(
+    r"__adpass_(?!follow|constant)|llvm\.(sqrt|fma|fmuladd|fabs|copysign|m..num|floor|trunc)\."
+)
 # What a symbol has besides its name in the table, and besides a suffix for its precision.
 DECORATION = re.compile(
     r"^(llvm\.(nvvm\.)?|__nv_(fast_)?|__adpass_|__(?=.+_finite$))|(?<=\w\w)_finite$"
