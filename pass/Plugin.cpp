@@ -8,15 +8,18 @@ namespace adpass {
 
 namespace {
 struct ADPass : PassInfoMixin<ADPass> {
+  explicit ADPass(bool InCompiler) : InCompiler(InCompiler) {}
+
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     const SmallVector<Function *> Marked = markedKernels(M);
     if (!hasRequests(M) && Marked.empty())
       return PreservedAnalyses::all();
+    retireRuntime(M);
     inlineWrappers(M);
     for (Function *Stub : Marked)
       if (isStub(*Stub))
         describeKernel(*Stub);
-    Server S;
+    Server S(InCompiler && isForLinkTime(M));
     forEachRequester(M, [&](Function &F) { S.serveAll(F); });
     for (Function *Kernel : Marked)
       if (isKernel(*Kernel) && !Kernel->isDeclaration())
@@ -37,22 +40,24 @@ struct ADPass : PassInfoMixin<ADPass> {
 
   /// A request must be served even at -O0.
   static bool isRequired() { return true; }
+
+  bool InCompiler;
 };
 } // namespace
 
 static void registerCallbacks(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel) {
-    MPM.addPass(ADPass());
+    MPM.addPass(ADPass(/*InCompiler=*/true));
     // NVPTX has already resolved libdevice's questions about the target, but not those of the
     // functions that a derivative brought in. Other targets don't know this pass.
     consumeError(PB.parsePassPipeline(MPM, "nvvm-reflect"));
   });
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel) { MPM.addPass(ADPass()); });
+      [](ModulePassManager &MPM, OptimizationLevel) { MPM.addPass(ADPass(/*InCompiler=*/false)); });
   PB.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &MPM, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == "adpass")
-          MPM.addPass(ADPass());
+          MPM.addPass(ADPass(/*InCompiler=*/false));
         return Name == "adpass";
       });
 }

@@ -2,6 +2,7 @@
 
 #include "analyse/Overwrites.h"
 #include "analyse/Print.h"
+#include "analyse/Revise.h"
 #include "prepare/Limits.h"
 #include "storage/Storage.h"
 #include "support/Operations.h"
@@ -24,11 +25,24 @@ static void print(StringRef Stage, const Program &P, const Activity *Active = nu
   }
 }
 
+namespace {
+struct Findings {
+  explicit Findings(const Program &P)
+      : Pointers(P), Contents(P, Pointers), Active(P, Pointers, Contents) {}
+
+  PointsTo Pointers;
+  Types Contents;
+  Activity Active;
+};
+} // namespace
+
 /// Turns the functions of \p P into its derivative, unless it reports an error.
 static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, Remarks &Said) {
-  const PointsTo Pointers(P);
-  const Types Contents(P, Pointers);
-  const Activity Active(P, Pointers, Contents);
+  std::optional<Findings> Found(P);
+  for (const auto Revise : {decideFallbacks, demoteMixedValues})
+    while (Revise(P, Found->Active))
+      Found.emplace(P);
+  const Activity &Active = Found->Active;
   const Overwrites Order = analyseOverwrites(P, Active);
   print("analyse", P, &Active);
 
@@ -57,8 +71,10 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, R
   print("storage", P);
 }
 
-Program Server::prepare(const Entry &Root, Diagnostics &Diags) {
-  Program P = adpass::prepare(Root, [&](Function &F) { serveAll(F); }, Diags);
+Program Server::prepare(const Entry &Root, Diagnostics &Diags, Candidates *Targets) {
+  Candidates Any;
+  Program P =
+      adpass::prepare(Root, [&](Function &F) { serveAll(F); }, Targets ? *Targets : Any, Diags);
   print("prepare", P);
   return P;
 }
@@ -81,16 +97,43 @@ bool Server::derive(Program &P, const Directions &Wanted, Diagnostics &Diags) {
   return !Diags.failed();
 }
 
-bool Server::serve(CallBase &Call) {
-  Diagnostics Diags(Call);
-  const std::optional<Request> R = parseRequest(Call, Diags);
-  if (!R || !checkLimits(*R->Target, Diags))
-    return false;
-  Program P = prepare(createEntry(*R), Diags);
-  if (!derive(P, {R->Direction, R->Width, R->Join}, Diags))
-    return false;
-  replaceRequest(*R, *P.Root.F);
-  return true;
+/// Rejects the candidates in which the errors of \p Diags lie, and says whether there were any.
+/// Unknown code may cause errors anywhere, so those that call it go first.
+static bool rejectCandidates(const Diagnostics &Diags, Candidates &Targets) {
+  const size_t Before = Targets.Rejected.size();
+  for (const bool Any : {false, true}) {
+    for (const Diagnostics::Held &H : Diags.held())
+      for (const std::string &Caller : H.Callers)
+        if (const Function *F = Targets.Tried.lookup(Caller);
+            F && H.Severity == DS_Error && (Any || H.AtUnknownCode)) {
+          Targets.Rejected.try_emplace(F, H.Message);
+          break;
+        }
+    if (Targets.Rejected.size() > Before)
+      return true;
+  }
+  return false;
+}
+
+void Server::serve(CallBase &Call) {
+  Diagnostics OfRequest(Call);
+  const std::optional<Request> R = parseRequest(Call, OfRequest);
+  if (!R || !checkLimits(*R->Target, OfRequest))
+    return discardRequest(Call);
+  for (Candidates Targets;; Targets.Tried.clear()) {
+    Diagnostics Diags(Call);
+    Diags.hold();
+    Program P = prepare(createEntry(*R), Diags, &Targets);
+    const bool Derived = derive(P, {R->Direction, R->Width, R->Join}, Diags);
+    if (LinksLater && (P.MayLackTargets || any_of(Diags.held(), [](const Diagnostics::Held &H) {
+                         return H.AtUnknownCode && H.Severity == DS_Error;
+                       })))
+      return leaveForLinker(Call);
+    if (!Derived && rejectCandidates(Diags, Targets))
+      continue;
+    Diags.release();
+    return Derived ? replaceRequest(*R, *P.Root.F) : discardRequest(Call);
+  }
 }
 
 void Server::serveAll(Function &F) {
@@ -98,10 +141,10 @@ void Server::serveAll(Function &F) {
   for (Instruction &I : make_filter_range(instructions(F), isRequest))
     Requests.push_back(&I);
   for (Value *Call : Requests) {
-    if (!Call || retireInWrapper(*cast<CallBase>(Call)) || !Open.insert(Call).second)
+    if (!Call || (LinksLater && isLeftForLinker(*cast<CallBase>(Call))) ||
+        retireInWrapper(*cast<CallBase>(Call)) || !Open.insert(Call).second)
       continue;
-    if (!serve(*cast<CallBase>(Call)))
-      discardRequest(*cast<CallBase>(Call));
+    serve(*cast<CallBase>(Call));
     Open.erase(Call);
   }
 }

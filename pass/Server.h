@@ -18,6 +18,8 @@ struct Directions {
 /// derivatives, not yet lowered, as ordinary code.
 class Server {
 public:
+  explicit Server(bool LinksLater) : LinksLater(LinksLater) {}
+
   void serveAll(Function &F);
   /// Gives the marked \p Kernel its variants and its summary.
   void serveKernel(Function &Kernel);
@@ -27,16 +29,17 @@ public:
   Remarks Said;
 
 private:
-  Program prepare(const Entry &Root, Diagnostics &Diags);
+  Program prepare(const Entry &Root, Diagnostics &Diags, Candidates *Targets = nullptr);
   /// Turns \p P into its derivative and adds that to the list, or else erases it.
   bool derive(Program &P, const Directions &Wanted, Diagnostics &Diags);
-  bool serve(CallBase &Call);
+  void serve(CallBase &Call);
   Function *addVariant(const KernelParameters &Params, runtime::Variant V, StringRef Name,
                        Function *Root, KernelFindings &Found);
   /// The root of a reverse variant's derivative, or null.
   Function *deriveReplay(const KernelParameters &Params, runtime::Variant V, KernelFindings &Found,
                          Diagnostics &Diags);
 
+  const bool LinksLater; ///< The pass may run again on the whole program.
   SmallPtrSet<Value *, 4> Open;
 };
 

@@ -39,11 +39,18 @@ compile(AddKernel.ptx device/AddKernel.cpp -S ${nvptx})
 embed(AddKernelPTX "${CMAKE_CURRENT_BINARY_DIR}/AddKernel.ptx")
 add_runtime(HostRuntime FLAGS -fPIC
             SOURCES ${common} host/Platform.cpp host/Streams.cpp host/Transfers.cpp
-                    host/Blocks.cpp host/Halves.cpp host/Rows.cpp host/History.cpp host/Kernels.cpp
-                    host/Launches.cpp host/Ledger.cpp host/Variables.cpp
+                    host/Blocks.cpp host/Follow.cpp host/Halves.cpp host/Rows.cpp host/History.cpp host/Kernels.cpp
+                    host/Launches.cpp host/Ledger.cpp host/Mixed.cpp host/Overlay.cpp host/Variables.cpp
                     "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
-# Bodies are differentiated, so they stay as the front end left them, like the user's code.
-add_runtime(HostBodies FLAGS -fPIC -Xclang -disable-llvm-passes SOURCES host/bodies/CudaBlocks.cpp)
+# Bodies are differentiated, so they stay as the front end left them, like the user's code. Their
+# structs stand for the libraries' own, under other names.
+file(GLOB bodies CONFIGURE_DEPENDS host/bodies/*.cpp)
+# Without this, wide vectors would be passed in memory. Each body gets its caller's target anyway.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(widest -mavx512f)
+endif()
+add_runtime(HostBodies FLAGS -fPIC ${widest} -fno-strict-aliasing -Xclang -disable-llvm-passes
+            SOURCES ${bodies})
 add_runtime(DeviceBodies FLAGS ${nvptx} SOURCES device/bodies/Barriers.cpp)
 add_runtime(DeviceRuntime FLAGS ${nvptx}
             SOURCES ${common} device/Accumulate.cpp device/ArrayTallies.cpp device/Batches.cpp

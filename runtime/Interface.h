@@ -69,6 +69,10 @@ struct Layout {
   uint64_t Prefix, Period, NumRuns;
 };
 
+/// What some bytes may hold, when only the running program can tell. Other kinds are those of any
+/// other type, or out of line with the first byte.
+enum Kinds : uint64_t { Pointers = 1, Floats = 2, Doubles = 4, OtherKinds = 8 };
+
 constexpr uint64_t HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3, AnyDirection = 4;
 
 /// The start of a call that waits for its tape to be closed. Its arguments follow.

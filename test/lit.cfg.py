@@ -3,6 +3,7 @@
 
 import os
 import shlex
+import shutil
 import site
 import subprocess
 import sys
@@ -54,7 +55,14 @@ def able_to_load_plugin(tool: str) -> str:
 cuda = ask("cuda_path")
 gpu = ask("gpu_arch") if cuda else ""
 eigen = Path("/usr/include/eigen3")
-features = {"cuda": cuda, "gpu": gpu, "eigen": eigen.is_dir()}
+features = {
+    "boost": Path("/usr/include/boost/numeric/odeint.hpp").exists(),
+    "cuda": cuda,
+    "eigen": eigen.is_dir(),
+    "gdb": shutil.which("gdb"),
+    "gpu": gpu,
+    "libcxx": Path(config.llvm_tools, "../include/c++/v1/vector").exists(),
+}
 config.available_features.update(name for name, found in features.items() if found)
 
 clang = able_to_load_plugin(config.clang)

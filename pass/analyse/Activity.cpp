@@ -1,17 +1,25 @@
 #include "analyse/Activity.h"
 
+#include "analyse/Integers.h"
 #include "rules/Library.h"
+#include "rules/Masks.h"
 #include "rules/Math.h"
+#include "support/Operations.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace adpass {
 
-/// Whether the module keeps a pointer into \p V, in memory or in an initialiser.
+/// Whether the module may keep a pointer into \p V.
 static bool isAddressKept(const Value &V) {
   return any_of(V.uses(), [](const Use &U) {
-    if (isa<GEPOperator, AddrSpaceCastOperator>(U.getUser()))
-      return isAddressKept(*U.getUser());
-    return isa<Constant>(U.getUser()) || (isa<StoreInst>(U.getUser()) && U.getOperandNo() == 0);
+    const User *By = U.getUser();
+    if (const auto *II = dyn_cast<IntrinsicInst>(By);
+        isa<GEPOperator, AddrSpaceCastOperator>(By) ||
+        (II && II->getIntrinsicID() == Intrinsic::threadlocal_address))
+      return isAddressKept(*By);
+    return isa<StoreInst>(By) ? U.getOperandNo() == 0
+                              : !isa<LoadInst, MemIntrinsic, AtomicRMWInst, ICmpInst>(By);
   });
 }
 
@@ -26,10 +34,20 @@ void Activity::connect(const Transfer &T) {
   const bool ToFloat = !T.To.InMemory && registerType(*T.To.V)->isFPOrFPVectorTy();
   for (const Place &From : Pointers.places(T.From))
     for (const Place &To : Pointers.places(T.To)) {
-      if (L.hasFloats() || (T.isCopy() && L.Gaps) || (Unclear && (T.isCopy() || ToFloat)))
+      if (L.hasFloats() || (T.isCopy() && L.Gaps) || (Unclear && (T.isCopy() || ToFloat))) {
         connect(From.Obj, Active, To.Obj, Active);
-      if (Unclear && !T.isCopy() && !ToFloat)
+        if (To.Obj->isAmbient())
+          connect(From.Obj, Active, &Pointers.ambient(), Filled);
+        // The overlay is only worth having if something is read from it.
+        if (From.Obj->isAmbient() && From.Obj->Shadowable)
+          connect(From.Obj, Active, &Pointers.ambient(), Shadowed);
+      }
+      if (Unclear && !T.isCopy() && !ToFloat &&
+          !Integers.contains(T.To.InMemory ? From.Obj : To.Obj))
         connect(From.Obj, Active, To.Obj, Scrambled);
+      // Bytes whose types are found at run time come with a shadow to find them in.
+      if (L.Conflict && T.isCopy() && From.Obj->isLocal())
+        connect(To.Obj, Shadowed, From.Obj, Shadowed);
       // A float that is made of scrambled bits has a derivative, though not one that can be known.
       if (!T.From.InMemory && !T.To.InMemory &&
           holds(registerType(*T.To.V), &Type::isFloatingPointTy))
@@ -56,7 +74,8 @@ void Activity::connectComputation(Instruction &I) {
   const bool Follows = adjustsAddress(I) || I.getOpcode() == Instruction::Sub;
   for (const Value *V : I.operand_values()) {
     const Object *Operand = Pointers.registerOf(V);
-    connect(Operand, Active, Result, Effect);
+    if (Rule || !(Integers.contains(Operand) || dropsFractions(I)))
+      connect(Operand, Active, Result, Effect);
     connect(Operand, Scrambled, Result, Effect);
     connect(Operand, Obscured, Result, Obscured);
     if (!Follows)
@@ -89,19 +108,34 @@ void Activity::connectLaunch(const Launch &L) {
   }
 }
 
-/// What is lost by being written to memory with no shadow may be read under another name: through
-/// a pointer to a global, or through a second argument for the same variable.
+/// The pieces of ambient memory may be each other, or a variable whose address gets about.
+void Activity::connectGlobals() {
+  const Object *Any = &Pointers.ambient();
+  for (const Object &Obj : Pointers.objects()) {
+    const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
+    if (Obj.isAmbient()) {
+      connect(&Obj, Active, Any, Active);
+      connect(Any, Active, &Obj, Active);
+      connect(&Obj, Shadowed, Any, Shadowed);
+      connect(Any, Shadowed, Obj.Shadowable ? &Obj : nullptr, Shadowed);
+    } else if (Obj.Kind == Object::Global && G && !G->isConstant()) {
+      connect(&Obj, Active, Obj.Shadowable ? &Obj : nullptr, Shadowed);
+      if (G->hasLocalLinkage() && !isAddressKept(*G))
+        continue;
+      Aliased.insert(&Obj);
+      connect(&Obj, Active, Any, Active);
+      connect(Any, Filled, &Obj, Active);
+    }
+  }
+}
+
+/// What is lost by being written to an argument with no shadow may be read through a second one
+/// for the same variable.
 void Activity::connectAliases(const Program &P) {
   auto Join = [&](const Object *A, const Object *B) {
     connect(A, Active, B, Active);
     connect(B, Active, A, Active);
   };
-  for (const Object &Obj : Pointers.objects()) {
-    const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
-    if (Obj.Kind == Object::Global && !Obj.isReadOnly() && !isa_and_nonnull<Function>(Obj.Origin) &&
-        (!G || isAddressKept(*G)))
-      Join(&Obj, Obj.Beyond);
-  }
   DenseMap<const Value *, const Object *> ByVariable;
   for (auto [Arg, Param] : zip(P.Root.F->args(), P.Root.Params))
     if (Param.Variable && !Param.HasShadow) {
@@ -113,8 +147,9 @@ void Activity::connectAliases(const Program &P) {
 void Activity::connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds) {
   for (const Object::Field &Field : Holder.Pointers)
     for (const Place &Target : Field.Targets) {
-      // What holds a pointer needs a place for the shadow pointer.
-      connect(Target.Obj, Shadowed, &Holder, Holder.isConstant() ? Active : Shadowed);
+      // What holds a pointer needs a place for the shadow pointer, unless the overlay gives that.
+      if (Holder.Kind == Object::Register || !Target.Obj->isAmbient())
+        connect(Target.Obj, Shadowed, &Holder, Holder.isConstant() ? Active : Shadowed);
       if (!Target.Obj->isLocal())
         continue;
       // A shadow of zeros costs less than asking at each access whether there is one.
@@ -128,9 +163,9 @@ void Activity::connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &
     }
 }
 
-Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Contents)
-    : Pointers(Pointers), Contents(Contents), Edges(Pointers.objects().size() * NumProperties),
-      Holds(Edges.size()) {
+void Activity::solve(const Program &P) {
+  Edges.resize(Pointers.objects().size() * NumProperties);
+  Holds = BitVector(Edges.size());
   SmallVector<unsigned> Pending;
   for (const Object &Obj : Pointers.objects()) {
     if (Obj.Kind == Object::Caller)
@@ -140,6 +175,7 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
       connect(&Obj, Active, &Obj, Shadowed);
     connectPointers(Obj, Pending);
   }
+  connectGlobals();
   connectAliases(P);
   for (const Transfer &T : Pointers.transfers())
     connect(T);
@@ -156,10 +192,38 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
       append_range(Pending, Edges[Node]);
     }
   Edges.clear();
+}
 
+Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Contents)
+    : Pointers(Pointers), Contents(Contents) {
+  solve(P);
+  if (any_of(Pointers.objects(), [&](const Object &Obj) { return is(Obj, Scrambled); }) ||
+      any_of(Pointers.objects(), [&](const Object &Obj) {
+        return Obj.Kind == Object::Register && is(Obj, Active) &&
+               Obj.Origin->getType()->isIntegerTy();
+      })) {
+    Integers = findIntegers(Pointers, Contents, [&](const Object &Obj) {
+      return is(Obj, Active) || is(Obj, Scrambled);
+    });
+    solve(P);
+  }
   for (const Object &Obj : Pointers.objects())
-    if (Obj.Kind == Object::Global && is(Obj, Active) && !Obj.isReadOnly())
-      Leaked = &Obj;
+    if ((Obj.Kind == Object::Global || Obj.Kind == Object::Library) && is(Obj, Active) &&
+        !Obj.isReadOnly() && (!Visible || !Obj.isAmbient()) &&
+        !(Obj.Origin && Obj.Origin->getName().starts_with("adpass_")))
+      Visible = &Obj;
+}
+
+bool Activity::isOverlaid(const Object &Obj) const {
+  return is(Pointers.ambient(), Shadowed) && is(Obj, Shadowed) &&
+         (Obj.isAmbient() || Aliased.contains(&Obj) ||
+          (Obj.Kind == Object::Heap && Obj.Escapes && !Obj.Returned &&
+           !isRuntimeCall(*Obj.Origin, "overlay_open")));
+}
+
+bool Activity::isGivenDerivatives(const CallBase &Call) const {
+  return any_of(Call.args(),
+                [&](const Value *Arg) { return !slotsOf(*Arg).empty() || is(*Arg, Scrambled); });
 }
 
 bool Activity::is(const Value &V, Property P) const {

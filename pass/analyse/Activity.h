@@ -24,6 +24,8 @@ public:
     Untyped,
     /// Holds integers that were computed from an address in shadowed memory, and lost track of it.
     Obscured,
+    /// Ambient memory to which active floats are written as such, and not under a variable's name.
+    Filled,
     NumProperties
   };
 
@@ -48,8 +50,14 @@ public:
   /// Whether a kernel may find active numbers in \p R.
   bool carriesInto(const Reached &R) const { return is(*R.At.Obj, Active) && mayCarry(R); }
 
-  /// A global that is given active values though it has no shadow, or null.
-  const Object *leakedGlobal() const { return Leaked; }
+  /// Whether an argument of \p Call has a derivative, or leads to one.
+  bool isGivenDerivatives(const CallBase &Call) const;
+
+  /// Global memory that holds active values, where unknown code may find them; or null.
+  const Object *visibleGlobal() const { return Visible; }
+
+  /// Whether the shadow of \p Obj is in the overlay. See runtime/host/Overlay.cpp.
+  bool isOverlaid(const Object &Obj) const;
 
   const PointsTo &Pointers;
   const Types &Contents;
@@ -60,13 +68,15 @@ private:
   void connectComputation(Instruction &I);
   bool mayCarry(const Reached &R) const;
   void connectLaunch(const Launch &L);
+  void connectGlobals();
   void connectAliases(const Program &P);
   void connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds);
+  void solve(const Program &P);
 
   std::vector<SmallVector<unsigned, 0>> Edges;
   BitVector Holds;
-  DenseSet<const Object *> Launched;
-  const Object *Leaked = nullptr;
+  DenseSet<const Object *> Launched, Integers, Aliased;
+  const Object *Visible = nullptr;
 };
 
 } // namespace adpass

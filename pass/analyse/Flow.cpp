@@ -1,6 +1,7 @@
 #include "analyse/Flow.h"
 
 #include "rules/Library.h"
+#include "rules/Masks.h"
 
 namespace adpass {
 
@@ -37,6 +38,10 @@ SmallVector<Transfer, 2> transfersOf(Instruction &I) {
     for (const Move &M : *All)
       if (M.Size && !isa<ConstantData>(M.From))
         Out.push_back({&I, {&I, false, M.ToOffset}, {M.From, false, M.FromOffset}, M.Size});
+  } else if (isa<BinaryOperator>(I)) {
+    for (const Use *Masked : maskedOperands(I))
+      if (!isa<ConstantData>(Masked->get()))
+        Add({&I, false}, {*Masked, false});
   } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
     Add({&I, false}, {Load->getPointerOperand(), true});
   } else if (auto *Store = dyn_cast<StoreInst>(&I)) {

@@ -15,6 +15,7 @@ struct Byte {
   uint64_t Rank = 0;
   uint8_t Index = 0; ///< Within its scalar.
   bool Conflict = false;
+  uint8_t Kinds = 0;
 
   bool isInteger() const { return Ty && Ty->isIntegerTy(); }
 };
@@ -26,9 +27,23 @@ static void overlay(Byte &Old, const Byte &New) {
     return;
   if (!Old.Ty || New.Rank > Old.Rank || Old.isInteger())
     Old = New;
-  else if (!New.isInteger())
+  else if (!New.isInteger()) {
     Old.Conflict |= New.Conflict || Old.Index != New.Index ||
                     (Old.Ty != New.Ty && !(Old.Ty->isPointerTy() && New.Ty->isPointerTy()));
+    Old.Kinds |= New.Kinds;
+  }
+}
+
+static uint8_t kindOf(const Type &Ty, bool Aligned) {
+  using namespace runtime;
+  if (Ty.isIntegerTy())
+    return 0;
+  if (!Aligned)
+    return OtherKinds;
+  return Ty.isPointerTy()  ? Pointers
+         : Ty.isFloatTy()  ? Floats
+         : Ty.isDoubleTy() ? Doubles
+                           : OtherKinds;
 }
 
 static void paint(const Fact &F, MutableArrayRef<Byte> Window, const DataLayout &DL) {
@@ -36,18 +51,32 @@ static void paint(const Fact &F, MutableArrayRef<Byte> Window, const DataLayout 
   const int64_t Extent = Size * F.Count;
   for (int64_t Start = Stride ? F.At.first() - Stride : F.At.Base; Start < End; Start += Stride) {
     for (int64_t At = std::max<int64_t>(Start, 0); At < std::min(Start + Extent, End); ++At)
-      overlay(Window[At], {F.Ty, F.Rank, static_cast<uint8_t>((At - Start) % Size)});
+      overlay(Window[At], {F.Ty, F.Rank, static_cast<uint8_t>((At - Start) % Size), false,
+                           kindOf(*F.Ty, Start % Size == 0)});
     if (!Stride)
       break;
   }
 }
 
+static void addAlternatives(const Byte &B, uint64_t At, uint64_t End, Layout &L) {
+  using namespace runtime;
+  const std::array<Type *, 6> Types = runtimeScalars(B.Ty->getContext());
+  for (const auto &[Kind, Ty, Size] :
+       {std::tuple(Pointers, Types[0], 8), {Floats, Types[1], 4}, {Doubles, Types[2], 8}})
+    if (B.Kinds & (Kind | OtherKinds) && At % Size == 0 && At + Size <= End)
+      L.Alternatives.push_back({At, 1, Ty});
+}
+
 /// Reads runs off a painted window. None of them crosses into the periodic part.
 static void collectRuns(ArrayRef<Byte> Window, const DataLayout &DL, Layout &L) {
+  for (const Byte &B : Window)
+    L.Kinds |= B.Kinds;
   for (uint64_t At = 0; At < Window.size();) {
     const Byte &First = Window[At];
     L.Gaps |= !First.Ty;
     L.Conflict |= First.Conflict;
+    if (First.Conflict)
+      addAlternatives(First, At, Window.size(), L);
     if (!First.Ty || First.isInteger() || First.Conflict) {
       ++At;
       continue;
@@ -118,11 +147,16 @@ Constant *Layout::describe(Module &M) const {
 }
 
 Layout Layout::parse(const Value &Description, bool Floats) {
+  if (!isa<GlobalVariable>(Description)) {
+    Layout L{{{0, 1, runtimeScalars(Description.getContext())[Floats ? 2 : 0]}}, {}, 0, 8};
+    L.Masked = L.Dynamic = true;
+    return L;
+  }
   auto Word = [&](unsigned I) {
     const Constant *Words = cast<GlobalVariable>(Description).getInitializer();
     return cast<ConstantInt>(Words->getAggregateElement(I))->getZExtValue();
   };
-  Layout L{{}, Word(0), Word(1)};
+  Layout L{{}, {}, Word(0), Word(1)};
   L.Masked = true;
   for (unsigned At = 3; At < 3 + 3 * Word(2); At += 3)
     if (Type *Ty = runtimeScalars(Description.getContext())[Word(At + 2)];
@@ -148,6 +182,7 @@ Layout resolveLayout(ArrayRef<SmallVector<Fact>> Views, uint64_t Size, const Dat
   }
   if (L.Prefix + L.Period >= MaxWindow) {
     L.Conflict = true;
+    L.Kinds = runtime::OtherKinds;
     return L;
   }
 
@@ -158,11 +193,11 @@ Layout resolveLayout(ArrayRef<SmallVector<Fact>> Views, uint64_t Size, const Dat
     for (const Fact &F : View)
       paint(F, Own, DL);
     for (auto [Merged, B] : zip(Window, Own))
-      overlay(Merged, {B.Ty, 0, B.Index, B.Conflict});
+      overlay(Merged, {B.Ty, 0, B.Index, B.Conflict, B.Kinds});
   }
   // A prefix that only repeats the period says nothing.
   auto Same = [](const Byte &A, const Byte &B) {
-    return A.Ty == B.Ty && A.Index == B.Index && A.Conflict == B.Conflict;
+    return A.Ty == B.Ty && A.Index == B.Index && A.Conflict == B.Conflict && A.Kinds == B.Kinds;
   };
   for (; L.Period && L.Prefix; L.Prefix -= Period, Window.truncate(L.Prefix + Period))
     if (!std::equal(Window.end() - Period, Window.end(), Window.end() - 2 * Period, Same))

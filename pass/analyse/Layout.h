@@ -1,6 +1,7 @@
 // Where the floats and pointers lie in a stretch of bytes.
 #pragma once
 
+#include "Interface.h"
 #include "analyse/PointsTo.h"
 
 namespace adpass {
@@ -14,14 +15,21 @@ struct Layout {
 
   /// In address order. Those at or after Prefix repeat every Period bytes, unless that is zero.
   SmallVector<Run, 1> Runs;
+  /// What the bytes that are in conflict may hold instead, in the same form.
+  SmallVector<Run, 0> Alternatives = {};
   uint64_t Prefix = 0, Period = 0;
+  uint64_t Kinds = 0;    ///< The runtime::Kinds of all its scalars.
   bool Gaps = false;     ///< Nothing is known about some of the bytes.
   bool Cuts = false;     ///< Only a part of some float lies in the stretch.
   bool Conflict = false; ///< Some bytes are used as more than one of these types.
   bool Masked = false;   ///< The bytes outside the runs are left as they are.
+  /// Masked by a layout that a nested request finds at run time. The runs only tell its kind.
+  bool Dynamic = false;
 
   /// Reads the floats, or else the pointers, of a constant that describe() has made.
   static Layout parse(const Value &Description, bool Floats);
+  /// Whether it has a conflict that the runtime can settle, by looking at the bytes.
+  bool isLeftToRunTime() const { return Conflict && !(Kinds & runtime::OtherKinds); }
   /// Whether the runtime knows all its types.
   bool isDescribable() const;
   /// A constant runtime::Layout.

@@ -131,6 +131,12 @@ void Analysis::record(Instruction &I, unsigned Position) {
     Read(nullptr);
     if (I.mayWriteToMemory())
       Write(nullptr);
+  } else if (Known && Known->Does == Role::Text) {
+    Read(nullptr);
+    Write(nullptr);
+    for (Value *Arg : Call->args())
+      if (Arg->getType()->isPointerTy())
+        Write(Arg);
   } else if (Known && Known->Does == Role::Free) {
     if (Value *Freed = Known->get(*Call, Dest); !Active.is(*Freed, Activity::Shadowed))
       Write(Freed);
@@ -138,6 +144,8 @@ void Analysis::record(Instruction &I, unsigned Position) {
     for (const Param Out : {Written, AddressOut, PitchOut})
       if (Value *Pointer = Known->get(*Call, Out))
         Write(Pointer);
+    if (Known->Does == Role::Upkeep && Known->Memory == Space::Plain && I.mayWriteToMemory())
+      Write(Known->get(*Call, Dest));
     // Output functions read what they are given, perhaps through an argument buffer.
     if (Known->Does == Role::Inactive && !isa<IntrinsicInst>(I) && I.mayReadFromMemory() &&
         Known->Memory == Space::Plain)

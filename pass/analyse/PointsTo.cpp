@@ -7,6 +7,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include <map>
 #include <numeric>
 
@@ -17,6 +18,8 @@ static constexpr unsigned MaxOffsets = 3;
 /// The same for the pointer fields of one object, and for those that one transfer carries.
 static constexpr unsigned MaxFields = 128, MaxCarried = 32;
 static constexpr uint64_t PointerBytes = 8;
+/// A constant pointer below this leads nowhere.
+static constexpr uint64_t FirstAddress = 4096;
 
 Offsets Offsets::operator+(Offsets Other) const {
   return {Base + Other.Base, std::gcd(Stride, Other.Stride)};
@@ -30,14 +33,39 @@ bool Offsets::contains(Offsets Other) const {
 
 int64_t Offsets::first() const { return Stride ? mod(Base, static_cast<int64_t>(Stride)) : Base; }
 
+/// Whether \p V is a virtual table or a description of a type.
+static bool describesType(const Value *V) {
+  return isa_and_nonnull<GlobalVariable>(V) && V->getName().starts_with("_ZT");
+}
+
+bool Object::isReadOnly() const {
+  const auto *G = dyn_cast_or_null<GlobalVariable>(Origin);
+  return Kind != Register &&
+         ((G && G->isConstant()) || isa_and_nonnull<Function>(Origin) || describesType(Origin));
+}
+
+bool Object::isAmbient() const {
+  const auto *G = dyn_cast_or_null<GlobalVariable>(Origin);
+  return Kind == Global && !isReadOnly() && (!G || !sizeOf(G->getValueType(), G->getDataLayout()));
+}
+
 bool adjustsAddress(const Instruction &I) {
   if (const auto *II = dyn_cast<IntrinsicInst>(&I))
     return II->getIntrinsicID() == Intrinsic::ptrmask;
+  if (const LibraryCall *Known = findLibraryCall(I))
+    return Known->Does == Role::Downcast;
   if (!I.getType()->isIntegerTy(8 * PointerBytes))
     return false;
   if (I.getOpcode() == Instruction::Sub)
     return !isa<PtrToIntOperator>(I.getOperand(1));
   return I.getOpcode() == Instruction::Add || I.isBitwiseLogicOp();
+}
+
+/// Whether \p I, which adjusts an address, rounds it down to a multiple of the size of a pointer.
+static bool alignsToWord(const Instruction &I) {
+  const auto *Mask = dyn_cast<ConstantInt>(I.getOperand(1));
+  return (isa<CallBase>(I) || I.getOpcode() == Instruction::And) && Mask &&
+         Mask->getValue().isNegatedPowerOf2() && Mask->getZExtValue() % PointerBytes == 0;
 }
 
 static bool insert(Places &Set, Place New) {
@@ -99,7 +127,7 @@ private:
   PointsTo &Result;
   const Program &P;
   const DataLayout &DL;
-  Object *Unknown = nullptr;
+  Object *Unknown = nullptr, *Exceptions = nullptr, *Foreign = nullptr;
   Instruction *Current = nullptr;
   std::deque<Instruction *> Queue;
   DenseSet<Instruction *> Queued;
@@ -126,6 +154,7 @@ Object &PointsTo::Solver::createBeyond(Object::KindTy Kind, bool Unneeded) {
 Object &PointsTo::Solver::createOutside(Object &Beyond, Value *Origin) {
   Object &Obj = create(Beyond.Kind, Origin);
   Obj.Unneeded = Beyond.Unneeded;
+  Obj.Shadowable = Beyond.Shadowable && Obj.isAmbient() && !isa_and_nonnull<ConstantExpr>(Origin);
   Obj.Beyond = &Beyond;
   Obj.Pointers.push_back({{0, 1}, {{&Beyond, {}}}});
   return Obj;
@@ -147,6 +176,11 @@ Object &PointsTo::Solver::allocation(Value &Site) {
   if (isa<Instruction>(Site))
     return *(Obj = &create(isa<AllocaInst>(Site) ? Object::Stack : Object::Heap, &Site));
   Obj = &createOutside(*Unknown, &representative(Site));
+  if (isa<Function>(Site) || describesType(&Site) ||
+      (Obj->isReadOnly() && !holds(cast<GlobalVariable>(Site).getValueType(), &Type::isPointerTy)))
+    Obj->Pointers.clear();
+  if (isa<GlobalVariable>(Site) && !Obj->isAmbient())
+    Obj->Shadowable = !Obj->isReadOnly() && !isDevice(*P.Root.F->getParent());
   if (auto *G = dyn_cast<GlobalVariable>(&Site);
       G && isDevice(*G->getParent()) && !G->isConstant() &&
       (isBlockShared(*G) ||
@@ -180,6 +214,11 @@ Object &PointsTo::Solver::registerFor(Value *V) {
     Value *Base = V->getType()->isPointerTy() && DL.getIndexTypeSizeInBits(V->getType()) == 64
                       ? V->stripAndAccumulateConstantOffsets(DL, Offset, true)
                       : V;
+    using namespace PatternMatch;
+    if (uint64_t Address = 0;
+        (isa<ConstantPointerNull>(Base) || match(Base, m_IntToPtr(m_ConstantInt(Address)))) &&
+        Address < FirstAddress)
+      return Obj;
     const Place Target{&allocation(*Base), {Offset.getSExtValue(), 0}};
     for (const Leaf &L : leaves(V->getType(), DL))
       if (!L.Ty->isFloatingPointTy())
@@ -204,6 +243,8 @@ Places PointsTo::Solver::read(const Side &S) {
 
 void PointsTo::Solver::addPointer(Place Holder, Place Target) {
   Object &Obj = *Holder.Obj;
+  if (Obj.isReadOnly())
+    return;
   if (Obj.Pointers.size() >= MaxFields && Obj.Kind != Object::Register)
     Holder.At = Holder.At + Offsets{0, PointerBytes};
   auto *Field = find_if(Obj.Pointers, [&](const Object::Field &F) {
@@ -227,6 +268,7 @@ void PointsTo::Solver::escape(Object &Obj, Object &Beyond) {
   if (!Obj.isLocal() || !EscapesTo[&Obj].insert(&Beyond))
     return;
   Obj.Escapes = true;
+  Obj.Returned |= Beyond.Kind == Object::Caller;
   addPointer({&Obj, {0, 1}}, {&Beyond, {}});
   for (const Object::Field &Field : to_vector(Obj.Pointers))
     for (const Place &Target : Field.Targets)
@@ -295,8 +337,21 @@ void PointsTo::Solver::visitCall(CallBase &Call) {
     return addPointer({&registerFor(&Call), {}}, {&allocation(Call), {}});
   }
   // Nothing is written through a pointer that stands for its own shadow.
-  if (isOperation(Call, "own"))
+  if (isOperation(Call, "own") || isUndecided(Call))
     return;
+  if (Known && Known->Does == Role::Exception) {
+    Exceptions = Exceptions ? Exceptions : &createOutside(*Unknown, &Call);
+    return addPointer({&registerFor(&Call), {}}, {Exceptions, {}});
+  }
+  // The library keeps no shadow pointers, so a string's characters may become their own shadow.
+  if (Known && Known->Does == Role::Text)
+    for (Value *Arg : Call.args())
+      for (const Place &Holder : Arg->getType()->isPointerTy() ? read(Arg) : Places()) {
+        Readers[Holder.Obj->Id].insert(Current);
+        for (const Object::Field &Field : Holder.Obj->Pointers)
+          for (const Place &Target : (Field.At - Holder.At).first() ? Places() : Field.Targets)
+            Target.Obj->Optional = true;
+      }
   if (Kind == CallKind::Opaque)
     for (Value *Arg : Call.args()) {
       Object &Obj = registerFor(Arg);
@@ -306,11 +361,10 @@ void PointsTo::Solver::visitCall(CallBase &Call) {
           escape(*Target.Obj, *Unknown);
     }
   if (Kind == CallKind::Opaque || Kind == CallKind::Pure ||
-      (Known && Known->Does == Role::Inactive))
+      (Known && is_contained({Role::Inactive, Role::Text}, Known->Does)))
     for (const Leaf &L : leaves(Call.getType(), DL))
       if (L.Ty->isPointerTy())
-        addPointer({&registerFor(&Call), {static_cast<int64_t>(L.Offset), 0}},
-                   {&allocation(*Call.getCalledOperand()), {}});
+        addPointer({&registerFor(&Call), {static_cast<int64_t>(L.Offset), 0}}, {Foreign, {0, 1}});
 }
 
 void PointsTo::Solver::visit(Instruction &I) {
@@ -325,7 +379,17 @@ void PointsTo::Solver::visit(Instruction &I) {
     addPointer({&registerFor(&I), {}}, {&allocation(I), {}});
   } else if (auto *GEP = dyn_cast<GEPOperator>(&I)) {
     Shift(GEP->getPointerOperand(), offsetsOf(*GEP, DL));
-  } else if (adjustsAddress(I) && Result.transfers(I).empty()) {
+  } else if (isOperation(I, "overlay")) {
+    Shift(I.getOperand(0), {0, 1});
+  } else if (adjustsAddress(I) && findLibraryCall(I)) {
+    // The last operand is where the base lies in the derived class, if that is known.
+    const auto *Base = dyn_cast<ConstantInt>(I.getOperand(3));
+    Shift(I.getOperand(0), Base && !Base->isNegative() ? Offsets{-Base->getSExtValue(), 0}
+                                                       : Offsets{0, PointerBytes});
+  } else if (adjustsAddress(I) && alignsToWord(I)) {
+    for (const Place &Target : read(I.getOperand(0)))
+      addPointer({&registerFor(&I), {}}, {Target.Obj, {0, PointerBytes}});
+  } else if (adjustsAddress(I) && !movesOf(I)) {
     Shift(I.getOperand(0), {0, 1});
     if (I.isCommutative())
       Shift(I.getOperand(1), {0, 1});
@@ -343,6 +407,16 @@ void PointsTo::Solver::solve() {
 
 void PointsTo::Solver::run() {
   Unknown = &createBeyond(Object::Global, false);
+  // An overlay is host memory, so it is no shadow for what may be a device's.
+  Unknown->Shadowable = !isDevice(*P.Root.F->getParent()) && none_of(P.Functions, [](Function *F) {
+    return any_of(instructions(F), [](const Instruction &I) {
+      const LibraryCall *Known = findLibraryCall(I);
+      return Known && Known->Memory != Space::Plain;
+    });
+  });
+  Foreign = &createOutside(*Unknown, nullptr);
+  Foreign->Kind = Object::Library;
+  Foreign->Shadowable = false;
   for (auto [Arg, Param] : zip(P.Root.F->args(), P.Root.Params))
     if (Arg.getType()->isPointerTy()) {
       const auto Kind = Param.HasShadow ? Object::Caller : Object::CallerConstant;
@@ -371,6 +445,7 @@ void PointsTo::Solver::run() {
     for (Instruction &I : instructions(F))
       if (isa<IntToPtrInst>(I) && Result.targets(&I).empty()) {
         Numbered = Numbered ? Numbered : &createOutside(*Unknown, &I);
+        Numbered->Shadowable = false;
         addPointer({&registerFor(&I), {}}, {Numbered, {0, 1}});
       }
   solve();

@@ -41,7 +41,8 @@ struct Object {
     Variable,       ///< A `__shared__` or `__device__` variable, which can be given a shadow.
     Caller,         ///< Reached from an argument that has a shadow.
     CallerConstant, ///< Reached from an argument that has none.
-    Global          ///< A global variable, or memory that unknown code manages.
+    Global,         ///< A global variable, or memory that one leads to.
+    Library         ///< Returned by code that can't be seen.
   };
   struct Field {
     Offsets At;
@@ -51,10 +52,12 @@ struct Object {
   KindTy Kind;
   unsigned Id;
   Value *Origin;
-  bool Private = false;  ///< An entry function's by-value memory, which overlaps nothing.
-  bool Unneeded = false; ///< Reached from an ad_dupnoneed argument.
-  bool Escapes = false;  ///< Local, and reachable from outside the request.
-  bool Optional = false; ///< The caller's, and perhaps its own shadow though it is an argument.
+  bool Private = false;    ///< An entry function's by-value memory, which overlaps nothing.
+  bool Unneeded = false;   ///< Reached from an ad_dupnoneed argument.
+  bool Escapes = false;    ///< Local, and reachable from outside the request.
+  bool Returned = false;   ///< The same, from memory whose shadow is the caller's.
+  bool Shadowable = false; ///< Global, and can be given a shadow.
+  bool Optional = false;   ///< Perhaps its own shadow, though it is an argument or local.
   /// For the caller's memory and globals: stands for whatever their pointers led to beforehand.
   Object *Beyond = nullptr;
   SmallVector<Field, 1> Pointers = {};
@@ -62,13 +65,16 @@ struct Object {
   /// Whether any shadow that it has is of the request's own making.
   bool isLocal() const { return Kind == Stack || Kind == Heap || Kind == Variable; }
   /// Whether it can't be given a shadow.
-  bool isConstant() const { return Kind == CallerConstant || Kind == Global; }
-  bool isReadOnly() const {
-    const auto *G = dyn_cast_or_null<GlobalVariable>(Origin);
-    return G && G->isConstant();
+  bool isConstant() const {
+    return Kind == CallerConstant || Kind == Library || (Kind == Global && !Shadowable);
   }
+  /// Whether it is a piece of the memory that global pointers and exceptions lead to.
+  bool isAmbient() const;
+  /// Whether no one but the request ever sees its shadow.
+  bool hasOwnShadow() const { return Kind != Caller && !Returned; }
+  bool isReadOnly() const;
   /// Whether it may overlap other objects for which this holds.
-  bool isExposed() const { return isLocal() ? Escapes : Kind != Register && !Private; }
+  bool isExposed() const { return isLocal() ? Escapes || Optional : Kind != Register && !Private; }
 };
 
 class PointsTo {
@@ -84,6 +90,8 @@ public:
   /// The object that \p Site allocates.
   Object *allocationOf(const Value *Site) const { return Allocations.lookup(Site); }
 
+  /// Stands for all ambient memory.
+  const Object &ambient() const { return Objects.front(); }
   const std::deque<Object> &objects() const { return Objects; }
   ArrayRef<Transfer> transfers() const { return Transfers; }
   ArrayRef<Transfer> transfers(const Instruction &I) const;

@@ -7,8 +7,8 @@
 namespace adpass {
 
 static void print(raw_ostream &OS, const Place &P) {
-  static const char *const Kinds[] = {"register", "stack",    "heap",  "variable",
-                                      "caller",   "constant", "global"};
+  static const char *const Kinds[] = {"register", "stack",    "heap",   "variable",
+                                      "caller",   "constant", "global", "library"};
   OS << ' ' << Kinds[P.Obj->Kind] << P.Obj->Id << '+' << P.At.Base;
   if (P.At.Stride)
     OS << '+' << P.At.Stride << 'k';
@@ -30,8 +30,8 @@ struct Annotator : AssemblyAnnotationWriter {
   explicit Annotator(const Activity &Active) : Active(Active) {}
 
   void printInfoComment(const Value &V, formatted_raw_ostream &OS) override {
-    static const char *const Properties[] = {" active", " shadowed", " scrambled", " untyped",
-                                             " obscured"};
+    static const char *const Properties[] = {" active",  " shadowed", " scrambled",
+                                             " untyped", " obscured", " filled"};
     const auto *I = dyn_cast<Instruction>(&V);
     if (!I)
       return;

@@ -1,6 +1,7 @@
 #include "analyse/Types.h"
 
 #include "analyse/Launches.h"
+#include "prepare/Unions.h"
 #include "support/Halves.h"
 #include "support/Operations.h"
 #include "llvm/ADT/BitVector.h"
@@ -14,11 +15,6 @@ namespace adpass {
 static constexpr uint64_t MaxSpelledOut = 1024;
 /// A transfer that has taught this many times is shifting a pattern along a cycle of copies.
 static constexpr unsigned MaxLessons = 32;
-
-static bool isUnion(Type *Ty) {
-  auto *Struct = dyn_cast<StructType>(Ty);
-  return Struct && Struct->hasName() && Struct->getName().starts_with("union.");
-}
 
 static void collectScalars(Type *Ty, SmallPtrSetImpl<Type *> &Scalars) {
   Ty = unwrapHalf(Ty);
@@ -65,6 +61,7 @@ bool Types::add(Evidence &E, const Fact &F, uint64_t Enough) {
 void Types::declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads) {
   Type *Element = elementOf(Ty);
   const uint64_t Extent = DL.getTypeAllocSize(Ty), Step = DL.getTypeAllocSize(Element);
+  E.HasUnion |= isUnion(Element);
   if (!Extent || isUnion(Element))
     return;
   const uint64_t Count = Extent / Step;
@@ -86,6 +83,10 @@ void Types::declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads)
         if (Struct->isLiteral() && Ty->isIntegerTy() &&
             none_of(Struct->elements(), isArrayOfNumbers))
           continue;
+        if (isUnion(elementOf(Ty)) && (InMixed || Members.size() > 1))
+          E.Tagged.push_back(
+              At + exactly(Start + Members[I]) +
+              Offsets{0, Ty->isArrayTy() ? DL.getTypeAllocSize(elementOf(Ty)) : uint64_t{0}});
         declare(E, At + exactly(Start + Members[I]), Ty, InMixed || Scalars.size() > 1,
                 Leads && !Start && Members[I].isZero());
         const uint64_t End = Members[I] + DL.getTypeAllocSize(Ty);
@@ -136,8 +137,7 @@ static bool isUsedAsInteger(const Instruction &I) {
          });
 }
 
-/// Whether the integer that \p I loads or stores is certainly meant as one.
-static bool accessesInteger(const Instruction &I) {
+bool accessesInteger(const Instruction &I) {
   if (hasIntegerTag(I))
     return true;
   const auto *GEP = dyn_cast<GEPOperator>(getLoadStorePointerOperand(&I));
@@ -268,6 +268,8 @@ SmallVector<Fact> Types::view(const Place &P, const Transfer *T) const {
   for (Fact &F : Facts) {
     F.At = F.At - Origin;
     F.Rank = std::min(F.Rank, rankOf(Origin));
+    if (Known[P.Obj->Id].HasUnion && OnHost && !F.Ty->isIntegerTy())
+      F.Rank = 1;
     // Byte arithmetic has hidden the alignment. An access starts where a scalar does.
     const uint64_t Size = sizeOf(F.Ty, DL);
     if (F.At.Stride && F.At.Stride < Size)
@@ -308,7 +310,12 @@ Layout Types::resolve(const Transfer &T, bool Confine) const {
     if (!S->InMemory || !(isTyped(T.To) || isTyped(T.From)))
       for (const Place &P : Pointers.places(*S))
         Views.push_back(view(P, Confine ? &T : nullptr));
-  return resolveLayout(Views, T.Size, DL);
+  const Layout L = resolveLayout(Views, T.Size, DL);
+  // A value that is all of one kind speaks for itself, wherever it goes.
+  if (L.Conflict && !T.From.InMemory && T.To.InMemory)
+    if (Layout Own = resolveLayout(Views.back(), T.Size, DL); !Own.Gaps)
+      return Own;
+  return L;
 }
 
 void Types::propagate() {
@@ -335,13 +342,17 @@ void Types::propagate() {
     const Places Sources = Pointers.places(T.From);
     bool Taught = false;
     for (const Side *S : {&T.To, &T.From})
-      for (Place P : isTyped(*S) ? Places() : Pointers.places(*S)) {
+      for (Place P : isTyped(*S) || L.Dynamic ? Places() : Pointers.places(*S)) {
         if (enclosingArray(P, Confine ? &T : nullptr) || (!S->InMemory && isa<Constant>(S->V)))
           continue;
         if (Lessons[I] > MaxLessons && T.isCopy())
           for (const Place &Source : Sources)
             P.At.Stride = std::gcd(P.At.Stride, std::abs(P.At.Base - Source.At.Base));
-        for (const Layout::Run &R : L.Runs) {
+        // A conflict goes only where the bytes do.
+        const auto Alternatives =
+            S == &T.To && T.To.V != T.From.V ? L.Alternatives : ArrayRef<Layout::Run>();
+        Known[P.Obj->Id].HasUnion |= !Alternatives.empty();
+        for (const Layout::Run &R : concat<const Layout::Run>(L.Runs, Alternatives)) {
           const Offsets At =
               P.At + exactly(R.Offset) + Offsets{0, R.Offset < L.Prefix ? 0 : L.Period};
           if (!add(Known[P.Obj->Id], {At, R.Count, R.Ty, rankOf(At)}, 0))
@@ -359,10 +370,41 @@ void Types::propagate() {
 }
 
 Types::Types(const Program &P, const PointsTo &Pointers)
-    : Pointers(Pointers), DL(P.Root.F->getDataLayout()), Known(Pointers.objects().size()),
-      Layouts(Pointers.transfers().size()) {
+    : Pointers(Pointers), DL(P.Root.F->getDataLayout()), OnHost(!isDevice(*P.Root.F->getParent())),
+      Known(Pointers.objects().size()), Layouts(Pointers.transfers().size()) {
   gather(P);
   propagate();
+  TagsFloats = any_of(Layouts, [](const Layout &L) {
+    return L.isLeftToRunTime() && L.Kinds & runtime::Floats && L.Kinds & runtime::Doubles;
+  });
+}
+
+SmallVector<Fact> Types::declaredIntegers(const Object &Obj) const {
+  SmallVector<Fact> Found;
+  copy_if(Known[Obj.Id].Facts, std::back_inserter(Found),
+          [](const Fact &F) { return F.Ty->isIntegerTy() && F.Rank; });
+  return Found;
+}
+
+bool Types::hasConflict(const Value &Pointer, uint64_t Size) const {
+  return any_of(Pointers.targets(&Pointer),
+                [&](const Place &P) { return resolveLayout(view(P, nullptr), Size, DL).Conflict; });
+}
+
+bool Types::leadsToFloat(const Value &Pointer) const {
+  const Places Targets = Pointers.targets(&Pointer);
+  return !Targets.empty() && all_of(Targets, [&](const Place &P) {
+    const Layout L = resolveLayout(view(P, nullptr), 1, DL);
+    return L.Cuts && !L.Conflict && !(L.Kinds & runtime::OtherKinds) &&
+           (!P.At.Stride || none_of(Known[P.Obj->Id].Facts,
+                                    [](const Fact &F) { return !F.Ty->isFloatingPointTy(); }));
+  });
+}
+
+bool Types::leadsToPointer(const Value &Pointer) const {
+  return any_of(Pointers.targets(&Pointer), [&](const Place &P) {
+    return resolveLayout(view(P, nullptr), DL.getPointerSize(), DL).hasPointers();
+  });
 }
 
 bool Types::mayHoldFloats(const Object &Obj) const {
@@ -377,7 +419,8 @@ bool Types::misreadsHalves(const Value &Pointer, Type *Ty) const {
 
 bool Types::isReused(const Value &Pointer, const Leaf &At) const {
   auto IsOther = [&](const Fact &F) {
-    return At.Ty->isPointerTy() ? F.Ty->isFloatingPointTy() : F.Ty->isPointerTy();
+    return At.Ty->isPointerTy() ? F.Ty->isFloatingPointTy()
+                                : F.Ty->isPointerTy() || (TagsFloats && F.Ty->isFloatTy());
   };
   auto Overlaps = [&](const Fact &F) {
     const int64_t Start = F.At.first(), Extent = F.Count * sizeOf(F.Ty, DL);
@@ -385,7 +428,10 @@ bool Types::isReused(const Value &Pointer, const Leaf &At) const {
                           (F.At.Stride && Start + Extent > static_cast<int64_t>(F.At.Stride)));
   };
   const Places Targets = Pointers.targets(&Pointer);
-  return all_of(Targets, [](const Place &P) { return P.Obj->isLocal() && !P.Obj->Escapes; }) &&
+  return all_of(Targets,
+                [&](const Place &P) {
+                  return OnHost ? P.Obj->hasOwnShadow() : P.Obj->isLocal() && !P.Obj->Escapes;
+                }) &&
          any_of(Targets, [&](const Place &P) {
            return any_of(Known[P.Obj->Id].Facts, IsOther) &&
                   any_of(view({P.Obj, P.At + exactly(At.Offset)}, nullptr), Overlaps);

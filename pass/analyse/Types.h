@@ -17,12 +17,25 @@ public:
   /// The floats and pointers within the SSA value \p V.
   SmallVector<Leaf, 2> scalarsOf(const Value &V) const;
 
+  bool hasUnion(const Object &Obj) const { return Known[Obj.Id].HasUnion; }
   bool mayHoldFloats(const Object &Obj) const;
   /// Whether an access of \p Ty through \p Pointer takes 16-bit numbers for a wider one.
   bool misreadsHalves(const Value &Pointer, Type *Ty) const;
   /// Whether the float or pointer \p At, from \p Pointer, may be in memory of the request's own
-  /// that holds the other of those two kinds at some other time.
+  /// that holds another such type at some other time.
   bool isReused(const Value &Pointer, const Leaf &At) const;
+  /// Whether some of the \p Size bytes at \p Pointer are used as more than one such type.
+  bool hasConflict(const Value &Pointer, uint64_t Size) const;
+  /// Whether some copy must tell floats from doubles at run time. See runtime/host/Mixed.cpp.
+  bool tagsFloats() const { return TagsFloats; }
+  /// Where the type of \p Obj says that it has integers.
+  SmallVector<Fact> declaredIntegers(const Object &Obj) const;
+  /// Where it says that a union lies beside other members, which may tell what that holds.
+  ArrayRef<Offsets> taggedUnions(const Object &Obj) const { return Known[Obj.Id].Tagged; }
+  /// Whether \p Pointer certainly leads to a float.
+  bool leadsToFloat(const Value &Pointer) const;
+  /// Whether it may lead to a pointer.
+  bool leadsToPointer(const Value &Pointer) const;
 
 private:
   /// An array that is a member of a struct with other types in it.
@@ -37,6 +50,8 @@ private:
     SmallVector<Member, 0> Arrays;
     /// Declared so. Halves are often moved as a `float4`, which is then no evidence.
     bool OnlyHalves = false;
+    bool HasUnion = false;          ///< So facts that disagree may all be true.
+    SmallVector<Offsets, 0> Tagged; ///< Where unions lie beside other members.
   };
 
   void declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads);
@@ -50,8 +65,13 @@ private:
 
   const PointsTo &Pointers;
   const DataLayout &DL;
+  const bool OnHost;
   std::vector<Evidence> Known;
   std::vector<Layout> Layouts;
+  bool TagsFloats = false;
 };
+
+/// Whether the integer that \p I loads or stores is certainly meant as one.
+bool accessesInteger(const Instruction &I);
 
 } // namespace adpass

@@ -41,19 +41,49 @@ Value *Lineariser::ifSucceeded(CallBase &Call, Value *Bytes) {
   return B.CreateSelect(B.CreateIsNull(&Call), Bytes, Constant::getNullValue(Bytes->getType()));
 }
 
+/// A shadow of zeros for the \p Size bytes at \p Primal, which \p Call has allocated.
+Value *Lineariser::allocateShadow(CallBase &Call, Value *Primal, Value *Size) {
+  // realloc uses all the room that the C library gave, which may be more than was asked for.
+  const StringRef Name = calleeOf(Call)->getName();
+  if (Function *Room = F.getParent()->getFunction("malloc_usable_size");
+      Room && !Name.starts_with("_"))
+    Size = B.CreateCall(Room, Primal);
+  const LibraryCall &Known = *findLibraryCall(Call);
+  Value *Shadow;
+  if (Active.isOverlaid(*Active.Pointers.allocationOf(&Call))) {
+    Shadow = overlayOf(Primal);
+  } else if (Known.Params.contains(OnTape)) {
+    Shadow = repeat(Call, {});
+  } else if (Known.Params.contains(AddressOut)) {
+    Value *Slot = createTemporary(B.getPtrTy());
+    B.CreateStore(Constant::getNullValue(B.getPtrTy()), Slot);
+    repeat(Call, {{AddressOut, Slot}, {Bytes, Size}});
+    Shadow = B.CreateLoad(B.getPtrTy(), Slot);
+  } else {
+    Shadow = repeat(Call, {{Rows, B.getInt64(1)}, {Bytes, Size}});
+  }
+  callRuntime(B, "clear_shadow", {Shadow, Primal, Size});
+  return Shadow;
+}
+
 void Lineariser::allocate(CallBase &Call, const LibraryCall &Known) {
   Value *Holder = Known.get(Call, AddressOut), *Size = Known.get(Call, Bytes);
   if (!Active.is(*Active.Pointers.allocationOf(&Call), Activity::Shadowed) ||
       (Holder && !shadowOf(Holder)))
     return;
+  if (!Size)
+    return define(Call, {0, Call.getType()}, repeat(Call, {}));
   auto Total = [&](Value *Row) {
     Value *Count = Known.get(Call, Rows);
     return Count ? B.CreateMul(Row, Count) : Row;
   };
-  if (!Holder) {
-    Value *Shadow = repeat(Call, {});
-    callRuntime(B, "clear_shadow", {Shadow, &Call, Total(Size)});
-    return define(Call, {0, Call.getType()}, Shadow);
+  if (Known.Memory == Space::Plain) {
+    Value *Primal = &Call;
+    if (Holder)
+      Primal = B.CreateSelect(B.CreateIsNull(&Call), B.CreateLoad(B.getPtrTy(), Holder),
+                              Constant::getNullValue(B.getPtrTy()));
+    Value *Shadow = allocateShadow(Call, Primal, Total(Size));
+    return Holder ? storeShadowPointer(Holder, Shadow) : define(Call, {0, Call.getType()}, Shadow);
   }
 
   Value *Slot = createTemporary(B.getPtrTy()), *Pitch = createTemporary(B.getInt64Ty());
@@ -87,10 +117,26 @@ void Lineariser::release(CallBase &Call, const LibraryCall &Known) {
   // A caller may share between primal and shadow any memory that holds no floats.
   Value *Null = Constant::getNullValue(Shadow->getType());
   Value *Own = B.CreateSelect(B.CreateICmpEQ(Shadow, Pointer), Null, Shadow);
+  if (any_of(Freed, [&](const Place &P) { return Active.isOverlaid(*P.Obj); }))
+    Own = B.CreateSelect(B.CreateICmpEQ(Shadow, overlayOf(Pointer)), Null, Own);
   CallInst *Free = repeat(Call, {{Dest, Own}, {Symbol, Null}});
   step(Free, Step::Release);
   if (Known.Memory != Space::Plain)
     step(checkStatus(Call, *Free), Step::Check);
+}
+
+void Lineariser::callText(CallBase &Call) {
+  for (Value *Arg : Call.args()) {
+    if (!Arg->getType()->isPointerTy() || !shadowOf(Arg))
+      continue;
+    if (Active.reaches(*Arg, Activity::Active) && Active.Contents.leadsToFloat(*Arg))
+      Diags.error(Call,
+                  "the address of an active number is passed to " + quote(*calleeOf(Call)) +
+                      ", which handles only text; use a variable of its own, and assign that");
+    // Where a string's own code was inlined, it keeps a shadow pointer that the library doesn't.
+    else if (Active.Contents.leadsToPointer(*Arg))
+      storeShadowPointer(Arg, B.CreateLoad(B.getPtrTy(), Arg));
+  }
 }
 
 void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
@@ -100,6 +146,12 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
   case Role::Inactive:
   case Role::Raised:
     return;
+  case Role::Text:
+    return callText(Call);
+  case Role::Exception:
+    return define(Call, {0, Call.getType()}, Overlay ? overlayOf(&Call) : nullptr);
+  case Role::Downcast:
+    return adjustAddress(Call);
   case Role::Identity:
     return visitInstruction(Call);
   case Role::Allocate:
@@ -122,9 +174,9 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
   }
   case Role::Launch:
     return launch(*Launch::of(Call));
-  case Role::Save:
+  case Role::Upkeep:
     if (Value *Shadow = shadowOf(Known.get(Call, Dest)))
-      repeat(Call, {{Dest, Shadow}});
+      define(Call, {0, Call.getType()}, repeat(Call, {{Dest, Shadow}}));
     return;
   case Role::Tape:
     step(&Call, Step::Tape);
@@ -191,17 +243,21 @@ static std::string explain(const CallBase &Call) {
   if (Call.isInlineAsm())
     return "inline assembly, which has no derivative; write it in C or with a maths function";
   if (!Callee)
-    return "an indirect or virtual call, which can't be differentiated; call the function by name";
+    return ("an indirect or virtual call that can reach no function with a derivative; define its "
+            "targets in this file, or compile and link with -flto" +
+            rejectionsAt(Call))
+        .str();
   const StringRef Name = Callee->getName();
   if (isCudaName(Name) && Name.contains("Launch"))
     return quote(*Callee) + ", which can't be differentiated; launch a marked kernel with <<<>>>";
   if (Callee->isIntrinsic() || Name.starts_with("__nv_") || isCudaName(Name))
     return quote(*Callee) + ", for which no derivative is known; express it with other operations";
   if (!Callee->isDeclaration())
-    return quote(*Callee) + ", which can't be differentiated because it is variadic, weak or "
-                            "called without its prototype; give it fixed parameters and one body";
-  return quote(*Callee) + ", which has no body in this file; include its definition, or keep "
-                          "active data out of the call";
+    return quote(*Callee) + ", which can't be differentiated because it is weak, variadic or "
+                            "called without its prototype; give it a prototype and one body";
+  return quote(*Callee) +
+         ", which has no body in this file; include its definition, or compile "
+         "with -flto and link with -fuse-ld=lld -Wl,--load-pass-plugin=libADPass.so";
 }
 
 bool maySynchronise(const CallBase &Call) {
@@ -218,17 +274,15 @@ void Lineariser::checkOpaque(CallBase &Call) {
   if (!Returning.contains(Call.getParent()) && !Catches)
     return;
   for (const Value *Arg : Call.args())
-    if (Arg->getType()->isPointerTy() && !Active.leakedGlobal())
+    if (Arg->getType()->isPointerTy() && !Active.visibleGlobal())
       checkReadThrough(Call, *Arg);
-  if (any_of(Call.args(), [&](const Value *Arg) {
-        return !Active.slotsOf(*Arg).empty() || Active.is(*Arg, Activity::Scrambled);
-      }))
+  if (Active.isGivenDerivatives(Call))
     Diags.error(Call, "active data is passed to " + explain(Call));
-  else if (const Object *Leaked = Active.leakedGlobal(); Leaked && Call.mayReadFromMemory())
+  else if (const Object *Leaked = Active.visibleGlobal(); Leaked && Call.mayReadFromMemory())
     Diags.error(Call, "an active value is stored in " +
                           (isa_and_nonnull<GlobalVariable>(Leaked->Origin)
                                ? "the global variable " + quote(*Leaked->Origin)
-                               : "memory with no shadow") +
+                               : "global memory") +
                           ", where it may be read by " + explain(Call));
 }
 

@@ -110,10 +110,6 @@ void Lineariser::removeDeadSteps() {
 }
 
 void Lineariser::run(const Program &P) {
-  for (Instruction &I : instructions(F))
-    for (Value *G : make_filter_range(I.operand_values(), IsaPred<GlobalVariable>))
-      for (const Place &At : Active.Pointers.targets(G))
-        define(*G, {0, G->getType()}, P.Shadows.lookup(At.Obj->Origin));
   Argument *Next = Out.F->arg_begin() + Out.NumPrimal;
   for (Argument &Arg : F.args())
     for (const Leaf &Slot : Active.slotsOf(Arg))
@@ -122,6 +118,7 @@ void Lineariser::run(const Program &P) {
   SmallVector<Instruction *> Primal;
   for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
     append_range(Primal, make_pointer_range(*BB));
+  defineGlobals(P);
   // A launch starts with fresh shadows.
   if (&F == P.Root.F && !P.Shadows.empty() && !P.Root.IsKernel)
     checkVariables(Primal);
@@ -157,8 +154,10 @@ static bool needsSteps(Function &F, const Activity &Active) {
            const LibraryCall *Known = findLibraryCall(I);
            const auto *Call = dyn_cast<CallBase>(&I);
            return HasSlots(I) ||
+                  any_of(I.operands(),
+                         [&](const Value *V) { return isa<Constant>(V) && HasSlots(*V); }) ||
                   (Call && classify(*Call) == CallKind::Opaque &&
-                   (Active.leakedGlobal() || maySynchronise(*Call))) ||
+                   (Active.visibleGlobal() || maySynchronise(*Call))) ||
                   (Known && (Known->ordersThreads() || Known->Does == Role::Refused ||
                              (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
          });
@@ -186,9 +185,7 @@ SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Dia
     for (User *Caller : Needed[I]->users())
       Needed.insert(cast<Instruction>(Caller)->getFunction());
 
-  for (const Object &Obj : Active.Pointers.objects())
-    if (Obj.Kind == Object::Variable && Active.is(Obj, Activity::Shadowed))
-      P.Shadows[Obj.Origin] = createShadowVariable(*cast<GlobalVariable>(Obj.Origin));
+  createGlobalShadows(P, Active);
   Lineariser::FunctionMap Functions;
   for (Function *F : Needed)
     Functions.insert({F, declareLinear(*F, Active)});

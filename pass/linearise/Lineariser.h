@@ -10,6 +10,9 @@ namespace adpass {
 /// Whether \p Call, which is opaque, may hide a barrier or a wait for a stream.
 bool maySynchronise(const CallBase &Call);
 
+/// Fills in the shadows of \p P.
+void createGlobalShadows(Program &P, const Activity &Active);
+
 /// Where the shadow accesses for one primal pointer go.
 struct Address {
   Value *Shadow;
@@ -59,6 +62,7 @@ private:
   Value *scale(Value *Tangent, Term Partial);
   void applyMathRule(Instruction &I, const MathRule &Rule);
   void applyMoves(Instruction &I, ArrayRef<Move> Moves);
+  Value *throughMasks(Instruction &Result, Value *V, Leaf Slot, Value *Passes, unsigned Depth);
   void adjustAddress(Instruction &I);
   void completePhi(PHINode &Phi);
   void visitInstruction(Instruction &I);
@@ -66,8 +70,12 @@ private:
   void visitSelectInst(SelectInst &Select);
   void visitGetElementPtrInst(GetElementPtrInst &GEP);
 
-  // Memory.cpp
+  // Globals.cpp
+  void defineGlobals(const Program &P);
+  Value *overlayOf(Value *Pointer);
+  Value *orAmbient(Value *Loaded, Value &V, Leaf Slot);
 
+  // Memory.cpp
   Address addressOf(Value *Pointer);
   Value *unlessConstant(const Address &At, Value *V, Value *Otherwise);
   const Object *leakedInto(const Value &Pointer) const;
@@ -77,6 +85,9 @@ private:
   bool outlivesRequest(const Value &Pointer) const;
   void storeShadowPointer(Value *Pointer, Value *Shadow);
   void emitZero(const Region &R);
+  Value *loadShadow(const Address &At, Leaf Slot, Align Alignment, const Instruction &Primal);
+  void storeShadow(Value *Pointer, const Address &At, Leaf Slot, Align Alignment,
+                   Value *Derivative);
   bool copyNumbers(CallBase &Call, const Transfer &T);
   void copyOrFill(CallBase &Call, const LibraryCall &Known);
   void drain(CallBase &Call, const LibraryCall &Known);
@@ -99,10 +110,12 @@ private:
   CallInst *repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>> Operands);
   Value *checkStatus(CallBase &Primal, CallInst &Shadow);
   Value *ifSucceeded(CallBase &Call, Value *Bytes);
+  Value *allocateShadow(CallBase &Call, Value *Primal, Value *Size);
   void allocate(CallBase &Call, const LibraryCall &Known);
   void release(CallBase &Call, const LibraryCall &Known);
   void callLibrary(CallBase &Call, const LibraryCall &Known);
   void callLinear(CallBase &Call, Function &Callee);
+  void callText(CallBase &Call);
   void checkOpaque(CallBase &Call);
   void visitCallBase(CallBase &Call);
   void visitReturnInst(ReturnInst &Return);
@@ -126,7 +139,7 @@ private:
   DenseMap<std::tuple<Value *, uint64_t, Type *>, Value *> Derivatives;
   SmallVector<std::pair<Instruction *, Value *>> Replacements;
   SmallVector<Loss> Losses;
-  Value *Scratch = nullptr;
+  Value *Scratch = nullptr, *Overlay = nullptr;
 };
 
 } // namespace adpass

@@ -60,8 +60,8 @@ static std::string explainLeak(const Object &Obj) {
            "shadow; pass a pointer, or mark a CUdeviceptr ad_dup";
   const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
   if (!G)
-    return "an active value passes through memory that a global pointer, an exception or a library "
-           "owns, which has no shadow; pass the memory as an argument";
+    return "an active value passes through memory that a library owns, or that a global pointer "
+           "leads to in CUDA code, which has no shadow; pass the memory as an argument";
   return "an active value passes through the global variable " + quote(*G) +
          ", which has no shadow; use a local variable, or pass the memory as an argument";
 }
@@ -85,26 +85,32 @@ static constexpr StringLiteral MisreadHalves =
     "16-bit numbers are accessed as a float or a double, which has no derivative; move them as "
     "integers, such as a uint4";
 
+static Align alignmentAt(Align Whole, Leaf Slot) {
+  return std::min(commonAlignment(Whole, Slot.Offset), Align(16));
+}
+
+Value *Lineariser::loadShadow(const Address &At, Leaf Slot, Align Alignment,
+                              const Instruction &Primal) {
+  // Reading through a constant pointer's shadow gives the primal pointer, as it should.
+  Value *From = Slot.Ty->isPointerTy() ? byteOffset(B, At.Shadow, Slot.Offset)
+                                       : At.at(B, Slot.Offset, Scratch);
+  LoadInst *Shadow = B.CreateAlignedLoad(Slot.Ty, From, alignmentAt(Alignment, Slot));
+  if (isSharedAccess(Primal))
+    Shadow->setAtomic(AtomicOrdering::Monotonic, shadowScope(F.getContext()));
+  if (Slot.Ty->isFloatingPointTy())
+    return unlessConstant(At, step(Shadow, {Step::Load, At.Shared}), ConstantFP::getZero(Slot.Ty));
+  if (isRepeatable(Primal))
+    markRepeatable(*Shadow);
+  return Shadow;
+}
+
 void Lineariser::visitLoadInst(LoadInst &Load) {
   Value *Pointer = Load.getPointerOperand();
   for (const Leaf &Slot : Active.slotsOf(Load)) {
-    Value *Loaded = nullptr;
-    if (shadowOf(Pointer)) {
-      const Address At = addressOf(Pointer);
-      // Reading through a constant pointer's shadow gives the primal pointer, as it should.
-      Value *From = Slot.Ty->isPointerTy() ? byteOffset(B, At.Shadow, Slot.Offset)
-                                           : At.at(B, Slot.Offset, Scratch);
-      LoadInst *Shadow = B.CreateAlignedLoad(
-          Slot.Ty, From, std::min(commonAlignment(Load.getAlign(), Slot.Offset), Align(16)));
-      if (isSharedAccess(Load))
-        Shadow->setAtomic(Load.getOrdering(), Load.getSyncScopeID());
-      Loaded = Shadow;
-      if (Slot.Ty->isFloatingPointTy())
-        Loaded =
-            unlessConstant(At, step(Shadow, {Step::Load, At.Shared}), ConstantFP::getZero(Slot.Ty));
-      else if (isRepeatable(Load))
-        markRepeatable(*Shadow);
-    }
+    Value *Loaded =
+        shadowOf(Pointer) ? loadShadow(addressOf(Pointer), Slot, Load.getAlign(), Load) : nullptr;
+    if (Slot.Ty->isPointerTy())
+      Loaded = orAmbient(Loaded, Load, Slot);
     if (const Object *Obj = leakedInto(*Pointer))
       Loaded = lost(Load, Slot, explainLeak(*Obj), materialise(Loaded, &Load, Slot),
                     severityOfLeak(*Obj));
@@ -138,9 +144,39 @@ bool Lineariser::checkStoredBits(Instruction &I, const Transfer &T) {
   return false;
 }
 
+static bool hasOwnShadow(const Value &Pointer, const Activity &Active) {
+  return all_of(Active.Pointers.targets(&Pointer),
+                [](const Place &P) { return P.Obj->hasOwnShadow(); });
+}
+
 bool Lineariser::outlivesRequest(const Value &Pointer) const {
   return all_of(Active.Pointers.targets(&Pointer),
                 [](const Place &P) { return P.Obj->Kind == Object::Variable; });
+}
+
+void Lineariser::storeShadow(Value *Pointer, const Address &At, Leaf Slot, Align Alignment,
+                             Value *Derivative) {
+  const bool IsFloat = Slot.Ty->isFloatingPointTy();
+  if (IsFloat)
+    Derivative = unlessConstant(At, Derivative, ConstantFP::getZero(Slot.Ty));
+  Value *To = At.at(B, Slot.Offset, Scratch);
+  Alignment = alignmentAt(Alignment, Slot);
+  // Where floats and pointers take turns, a shadow pointer must never be taken for an adjoint.
+  // So a float's shadow is cleared in the forward sweep, and a pointer's in the reverse sweep.
+  // A variable's shadow is too, since an earlier request may have left an adjoint there.
+  const bool Tags =
+      Slot.Ty->isFloatTy() && Active.Contents.tagsFloats() && hasOwnShadow(*Pointer, Active);
+  if (Active.reaches(*Pointer, Activity::Active) &&
+      (Tags || Active.Contents.isReused(*Pointer, Slot) ||
+       (IsFloat && outlivesRequest(*Pointer)))) {
+    Value *Clear = B.CreateAlignedStore(
+        ConstantFP::getZero(IsFloat ? Slot.Ty : B.getDoubleTy(), Tags), To, Alignment);
+    if (!IsFloat)
+      step(Clear, {Step::Store, At.Shared});
+  }
+  Value *Shadow = B.CreateAlignedStore(Derivative, To, Alignment);
+  if (IsFloat)
+    step(Shadow, {Step::Store, At.Shared});
 }
 
 void Lineariser::visitStoreInst(StoreInst &Store) {
@@ -156,29 +192,10 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
       emitZero({&Store, &Plain, At.Shadow, At.Shadow,
                 unlessConstant(At, B.getInt64(T.Size), B.getInt64(0))});
     }
-    for (const Leaf &Slot : L.scalars(T.Size, DL)) {
-      const bool IsFloat = Slot.Ty->isFloatingPointTy();
-      if (IsFloat && !HoldsTangents)
-        continue;
-      Value *Derivative = materialise(carried(Store, Stored, Slot), Stored, Slot);
-      if (IsFloat)
-        Derivative = unlessConstant(At, Derivative, ConstantFP::getZero(Slot.Ty));
-      Value *To = At.at(B, Slot.Offset, Scratch);
-      const Align Alignment = std::min(commonAlignment(Store.getAlign(), Slot.Offset), Align(16));
-      // Where floats and pointers take turns, a shadow pointer must never be taken for an adjoint.
-      // So a float's shadow is cleared in the forward sweep, and a pointer's in the reverse sweep.
-      // A variable's shadow is too, since an earlier request may have left an adjoint there.
-      if (HoldsTangents &&
-          (Active.Contents.isReused(*Pointer, Slot) || (IsFloat && outlivesRequest(*Pointer)))) {
-        Value *Clear = B.CreateAlignedStore(
-            ConstantFP::getZero(IsFloat ? Slot.Ty : B.getDoubleTy()), To, Alignment);
-        if (!IsFloat)
-          step(Clear, {Step::Store, At.Shared});
-      }
-      Value *Shadow = B.CreateAlignedStore(Derivative, To, Alignment);
-      if (IsFloat)
-        step(Shadow, {Step::Store, At.Shared});
-    }
+    for (const Leaf &Slot : L.scalars(T.Size, DL))
+      if (HoldsTangents || Slot.Ty->isPointerTy())
+        storeShadow(Pointer, At, Slot, Store.getAlign(),
+                    materialise(carried(Store, Stored, Slot), Stored, Slot));
   }
 }
 
@@ -207,35 +224,28 @@ void Lineariser::emitZero(const Region &R) {
   step(Zero, {Step::Zero, false, R});
 }
 
-/// On a device, a small struct of floats is copied a number at a time, so that its gradient is
-/// accumulated like any other. Returns whether \p Call is such a copy.
+/// A small struct of floats is copied a number at a time, so that its gradient is accumulated like
+/// any other. Returns whether \p Call is such a copy.
 bool Lineariser::copyNumbers(CallBase &Call, const Transfer &T) {
   constexpr uint64_t MaxBytes = 128;
   auto *Copy = dyn_cast<MemTransferInst>(&Call);
   const Layout &L = Active.Contents.of(T);
-  if (!Copy || !isDevice(*F.getParent()) || T.Size > MaxBytes || !shadowOf(Copy->getRawSource()) ||
-      L.Gaps || L.Cuts || L.Conflict || L.hasPointers())
+  if (!Copy || T.Size > MaxBytes || !shadowOf(Copy->getRawSource()) || L.Gaps || L.Cuts ||
+      L.Conflict || L.hasPointers())
     return false;
   const SmallVector<Leaf, 2> Numbers = L.scalars(T.Size, DL);
   const Align Known =
       std::min(Copy->getDestAlign().valueOrOne(), Copy->getSourceAlign().valueOrOne());
-  if (any_of(Numbers,
-             [&](const Leaf &N) { return commonAlignment(Known, N.Offset) < sizeOf(N.Ty, DL); }))
+  if (isDevice(*F.getParent()) && any_of(Numbers, [&](const Leaf &N) {
+        return commonAlignment(Known, N.Offset) < sizeOf(N.Ty, DL);
+      }))
     return false;
   const Address From = addressOf(Copy->getRawSource()), To = addressOf(Copy->getRawDest());
   SmallVector<Value *> Tangents;
-  for (const Leaf &N : Numbers) {
-    Value *Zero = ConstantFP::getZero(N.Ty);
-    Value *Loaded =
-        step(B.CreateLoad(N.Ty, From.at(B, N.Offset, Scratch)), {Step::Load, From.Shared});
-    Tangents.push_back(unlessConstant(To, unlessConstant(From, Loaded, Zero), Zero));
-  }
-  for (auto [N, Tangent] : zip(Numbers, Tangents)) {
-    Value *Into = To.at(B, N.Offset, Scratch);
-    if (outlivesRequest(*Copy->getRawDest()) || Active.Contents.isReused(*Copy->getRawDest(), N))
-      B.CreateStore(ConstantFP::getZero(N.Ty), Into);
-    step(B.CreateStore(Tangent, Into), {Step::Store, To.Shared});
-  }
+  for (const Leaf &N : Numbers)
+    Tangents.push_back(loadShadow(From, N, Known, Call));
+  for (auto [N, Tangent] : zip(Numbers, Tangents))
+    storeShadow(Copy->getRawDest(), To, N, Known, Tangent);
   return true;
 }
 
@@ -263,14 +273,16 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   Length = unlessConstant(Into, Length, None);
   if (outlivesRequest(*To) && !isa<MemMoveInst>(Call) && !L.Masked)
     B.CreateMemSet(Into.Shadow, B.getInt8(0), Length, {});
+  Region R{&Call, &L, Into.Shadow, Into.Shadow, Length};
+  R.OwnDest = hasOwnShadow(*To, Active);
+  R.Tags = Active.Contents.tagsFloats();
   if (From && shadowOf(From)) {
     const Address Origin = addressOf(From);
-    const Region R{&Call,
-                   &L,
-                   Into.Shadow,
-                   Origin.Shadow,
-                   unlessConstant(Origin, Length, None),
-                   Active.isAmbiguous(T)};
+    R.Source = Origin.Shadow;
+    R.Bytes = unlessConstant(Origin, Length, None);
+    R.Ambiguous =
+        Active.isAmbiguous(T) || (L.Conflict && L.Kinds & runtime::Floats &&
+                                  L.Kinds & runtime::Doubles && !hasOwnShadow(*From, Active));
     CallInst *Copy = repeat(Call, {{Dest, R.Dest}, {Source, R.Source}, {Bytes, R.Bytes}});
     step(Copy, {Step::Copy, Into.Shared || Origin.Shared, R});
     if (R.isCuda())
@@ -280,8 +292,15 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
     Length = B.CreateSelect(Origin.IsConstant, Length, None);
   }
   // What comes from a constant has no tangents, and its pointers are their own shadows.
-  emitZero({&Call, &L, Into.Shadow, Into.Shadow, Length});
-  if (L.hasPointers())
+  R.Source = Into.Shadow;
+  R.Bytes = Length;
+  R.Ambiguous = false;
+  emitZero(R);
+  if (L.isLeftToRunTime() && L.Kinds & runtime::Pointers && !R.isCuda() &&
+      !isDevice(*F.getParent()))
+    callRuntime(B, "adopt_addresses",
+                {B.getInt64(L.Kinds), Into.Shadow, To, B.CreateZExt(Length, B.getInt64Ty())});
+  else if (L.hasPointers())
     Region{&Call, &L, Into.Shadow, To, Length}.call(B, "adopt_pointers");
 }
 

@@ -20,10 +20,17 @@ Value *streamOf(IRBuilderBase &B, CallBase &Call) {
                         B.CreateIntToPtr(B.getInt64(StreamPerThread), B.getPtrTy()), Named);
 }
 
+Value *Region::layout() const {
+  if (Contents->Dynamic)
+    return findLibraryCall(*Primal)->get(cast<CallBase>(*Primal),
+                                         Contents->hasFloats() ? FloatsOf : PointersOf);
+  return Described ? Described : Contents->describe(*Primal->getModule());
+}
+
 CallInst *Region::call(IRBuilderBase &B, const Twine &Name, Value *Tape) const {
   auto Generic = [&](Value *P) { return B.CreateAddrSpaceCast(P, B.getPtrTy()); };
-  SmallVector<Value *> Args{Contents->describe(*B.GetInsertBlock()->getModule()), Generic(Dest),
-                            Generic(Source), B.CreateZExt(Bytes, B.getInt64Ty())};
+  SmallVector<Value *> Args{layout(), Generic(Dest), Generic(Source),
+                            B.CreateZExt(Bytes, B.getInt64Ty())};
   if (!isCuda())
     return callRuntime(B, Name, Args);
 

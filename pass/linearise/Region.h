@@ -12,8 +12,13 @@ struct Region {
   const Layout *Contents;
   WeakTrackingVH Dest, Source, Bytes; ///< The length is in the units that the primal counts.
   bool Ambiguous = false;             ///< Some bytes of unknown type may carry derivatives.
+  bool OwnDest = false;               ///< The caller has no part in the destination.
+  bool Tags = false;                  ///< See Types::tagsFloats().
+  Value *Described = nullptr;         ///< A runtime::Layout, in place of that of Contents.
 
   bool isCuda() const;
+  /// Its runtime::Layout.
+  Value *layout() const;
   /// Calls the runtime's function \p Name, or `cuda_` \p Name, on the region.
   CallInst *call(IRBuilderBase &B, const Twine &Name, Value *Tape = nullptr) const;
 };

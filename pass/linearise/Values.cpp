@@ -1,6 +1,7 @@
 // The rules for instructions that compute or move SSA values.
 
 #include "linearise/Lineariser.h"
+#include "rules/Masks.h"
 #include "support/Operations.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -8,6 +9,9 @@
 namespace adpass {
 
 using namespace PatternMatch;
+
+/// The longest chain of masks that is taken as one.
+static constexpr unsigned MaxMasks = 4;
 
 static constexpr StringLiteral ComputedFromBits =
     "this number is made from the bits of an active one, or from memory that holds integers and "
@@ -97,6 +101,32 @@ void Lineariser::applyMoves(Instruction &I, ArrayRef<Move> Moves) {
     }
 }
 
+/// The tangent that the float at \p Slot of \p Result has by way of \p V, where \p Passes. A chain
+/// of masks is taken as one, since the numbers on the way may be out of range.
+Value *Lineariser::throughMasks(Instruction &Result, Value *V, Leaf Slot, Value *Passes,
+                                unsigned Depth) {
+  Value *Bits = V;
+  while (isa<BitCastInst>(Bits))
+    Bits = cast<BitCastInst>(Bits)->getOperand(0);
+  auto *I = dyn_cast<Instruction>(Bits);
+  const auto Operands = I && Depth ? maskedOperands(*I, Slot) : SmallVector<Use *, 2>();
+  if (Operands.empty() && V == &Result)
+    return lost(Result, Slot, ComputedFromBits);
+  if (Operands.empty()) {
+    Value *Tangent = carried(Result, V, Slot);
+    return Tangent
+               ? scale(Tangent, choose(Term(B, Passes), Term(B, maskSlope(B, V, &Result, Slot)), 0))
+               : nullptr;
+  }
+  Value *Sum = nullptr;
+  for (const Use *U : Operands) {
+    Value *Here = B.CreateAnd(passesMask(B, *U, Slot), Passes);
+    if (Value *Term = throughMasks(Result, *U, Slot, Here, Depth - 1))
+      Sum = Sum ? step(createSum(B, Sum, Term), Step::Add) : Term;
+  }
+  return Sum;
+}
+
 /// Integer arithmetic on an address moves the shadow as far as it moves the primal, which holds
 /// even for a mask, though the two may be aligned differently.
 void Lineariser::adjustAddress(Instruction &I) {
@@ -104,11 +134,12 @@ void Lineariser::adjustAddress(Instruction &I) {
   Value *From = I.getOperand(0), *Other = I.getOperand(1);
   if (I.isCommutative() && !derivative(From, Slot))
     std::swap(From, Other);
-  if (!derivative(From, Slot) || Active.is(*Other, Activity::Shadowed))
+  if (!derivative(From, Slot) || (isa<BinaryOperator>(I) && Active.is(*Other, Activity::Shadowed)))
     return;
   auto Bits = [&](Value *V) { return B.CreateBitOrPointerCast(V, B.getInt64Ty()); };
   Value *New = Bits(&I), *Old = Bits(From);
-  define(I, Slot, B.CreatePtrAdd(derivative(From, Slot), B.CreateSub(New, Old)));
+  Value *Moved = B.CreatePtrAdd(derivative(From, Slot), B.CreateSub(New, Old));
+  define(I, Slot, findLibraryCall(I) ? B.CreateSelect(B.CreateIsNull(&I), &I, Moved) : Moved);
 }
 
 void Lineariser::visitInstruction(Instruction &I) {
@@ -120,6 +151,10 @@ void Lineariser::visitInstruction(Instruction &I) {
         "this pointer is computed from integers, and may lead to active memory; keep it a pointer");
   if (const auto Moves = movesOf(I))
     return applyMoves(I, *Moves);
+  if (!Active.Pointers.transfers(I).empty())
+    for (const Leaf &Slot : Active.slotsOf(I))
+      if (Slot.Ty->isFloatingPointTy())
+        define(I, Slot, throughMasks(I, &I, Slot, B.getTrue(), MaxMasks));
   if (adjustsAddress(I))
     return adjustAddress(I);
   if (I.getType()->isIntOrIntVectorTy())

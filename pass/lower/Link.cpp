@@ -67,6 +67,12 @@ static bool declareRounding(Module &M) {
   return true;
 }
 
+void retireRuntime(Module &M) {
+  for (Function &F : M)
+    if (F.hasLocalLinkage() && F.getName().starts_with("__adpass_"))
+      F.setName("adpass.linked." + F.getName());
+}
+
 void linkLibraries(Module &M) {
   auto Report = [&](const Twine &What, Error E) {
     if (E)

@@ -30,6 +30,9 @@ void pairSinesWithCosines(BasicBlock &BB);
 /// Cuts up \p F if it would otherwise be slow to compile for the host.
 void splitIfHuge(Function &F);
 
+/// Renames what an earlier run linked of the runtime, which the optimiser may have changed since.
+void retireRuntime(Module &M);
+
 /// Brings in what \p M needs of the runtime and of libdevice.
 void linkLibraries(Module &M);
 

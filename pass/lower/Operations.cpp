@@ -27,11 +27,10 @@ static void locateCalls(Function &F) {
       I.setDebugLoc(DILocation::get(F.getContext(), 0, 0, F.getSubprogram()));
 }
 
-static void closeOnEveryExit(Instruction &Tape) {
-  Function &F = *Tape.getFunction();
+static void onEveryExit(Function &F, function_ref<void(IRBuilderBase &)> Emit) {
   for (EscapeEnumerator Exits(F, "adpass.unwind", !isDevice(*F.getParent()));
        IRBuilder<> *Exit = Exits.Next();)
-    createClose(*Exit, &Tape);
+    Emit(*Exit);
 }
 
 bool finalise(ArrayRef<Function *> Functions) {
@@ -52,7 +51,9 @@ bool finalise(ArrayRef<Function *> Functions) {
   if (const auto Tape = find_if(Entry, IsOpen); Tape != Entry.end() && Tape->use_empty())
     Tape->eraseFromParent();
   else if (Tape != Entry.end())
-    closeOnEveryExit(*Tape);
+    onEveryExit(*Entry.getParent(), [&](IRBuilderBase &B) { createClose(B, &*Tape); });
+  for (Instruction *Open : to_vector(make_filter_range(make_pointer_range(Entry), isOpenOverlay)))
+    onEveryExit(*Entry.getParent(), [&](IRBuilderBase &B) { createCloseOverlay(B, *Open); });
   locateCalls(*Functions.front());
   return true;
 }
@@ -154,6 +155,11 @@ static Value *lowerTape(CallInst &Call) {
   return Tape;
 }
 
+static Value *lowerOverlay(CallInst &Call) {
+  IRBuilder<> B(&Call);
+  return callRuntime(B, "overlay", SmallVector<Value *>(Call.args()), Call.getType());
+}
+
 static Value *lowerClose(CallInst &Call, bool Defers) {
   IRBuilder<> B(&Call);
   if (Defers)
@@ -176,6 +182,7 @@ void lowerOperations(const Derivative &D) {
         continue;
       Value *Lowered = isScale(I)                    ? lowerScale(*Call)
                        : isOperation(I, "own")       ? I.getOperand(0)
+                       : isOperation(I, "overlay")   ? lowerOverlay(*Call)
                        : isOperation(I, "shuffle")   ? lowerShuffle(*Call)
                        : isOperation(I, "unshuffle") ? lowerUnshuffle(*Call)
                        : isOperation(I, "tape")      ? lowerTape(*Call)

@@ -14,6 +14,8 @@ extern const unsigned char HostBodies[], DeviceBodies[];
 extern const size_t HostBodiesSize, DeviceBodiesSize;
 
 static constexpr StringLiteral Prefix = "__adpass_body_";
+/// Marks a call that a body makes to the library itself.
+static constexpr StringLiteral AsWritten = "adpass.as-written";
 
 static MemoryBufferRef bitcode(bool Device) {
   return {toStringRef(Device ? ArrayRef(DeviceBodies, DeviceBodiesSize)
@@ -21,7 +23,7 @@ static MemoryBufferRef bitcode(bool Device) {
           "adpass-bodies"};
 }
 
-static bool hasBody(StringRef Name) {
+bool hasBody(StringRef Name) {
   static const StringSet<> Names = [] {
     LLVMContext Ctx;
     const std::unique_ptr<Module> Bodies = cantFail(getLazyBitcodeModule(bitcode(false), Ctx));
@@ -42,10 +44,16 @@ void linkBodies(Function &Caller) {
       Old.insert(&F);
   if (Error E = linkBitcode(M, bitcode(isDevice(M))))
     M.getContext().emitError("ADPass: the body of a library function: " + toString(std::move(E)));
-  for (Function &Added : M)
+  for (Function &Added : M) {
+    if (Added.isDeclaration() || Old.contains(&Added))
+      continue;
     for (const StringRef Target : {"target-cpu", "target-features", "tune-cpu"})
-      if (!Added.isDeclaration() && !Old.contains(&Added) && Caller.hasFnAttribute(Target))
+      if (Caller.hasFnAttribute(Target))
         Added.addFnAttr(Caller.getFnAttribute(Target));
+    for (Instruction &I : instructions(Added))
+      if (auto *Call = dyn_cast<CallBase>(&I); Call && hasBody(Call->getCalledOperand()->getName()))
+        Call->addFnAttr(Attribute::get(M.getContext(), AsWritten));
+  }
 }
 
 static Function *bodyOf(Function &Declared, Function &Caller) {
@@ -60,7 +68,7 @@ static Function *bodyOf(Function &Declared, Function &Caller) {
 
 /// CUDA's functions are known by name, even in a program that has stand-ins for them.
 static bool isFromLibrary(const Function &F) {
-  return F.isDeclaration() ? !F.isIntrinsic() : isCudaName(F.getName()) && !F.hasLocalLinkage();
+  return F.isDeclaration() || (isCudaName(F.getName()) && !F.hasLocalLinkage());
 }
 
 void supplyBodies(Function &F) {
@@ -69,7 +77,8 @@ void supplyBodies(Function &F) {
   for (Instruction &I : instructions(F)) {
     auto *Call = dyn_cast<CallBase>(&I);
     Function *Callee = Call ? calleeOf(*Call) : nullptr;
-    if (!Callee || !isFromLibrary(*Callee) || !hasBody(Callee->getName()))
+    if (!Callee || !isFromLibrary(*Callee) || !hasBody(Callee->getName()) ||
+        Call->hasFnAttr(AsWritten))
       continue;
     if (Function *Body = bodyOf(*Callee, F); Body->getFunctionType() == Call->getFunctionType())
       Call->setCalledFunction(Body);

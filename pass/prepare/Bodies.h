@@ -9,6 +9,9 @@ namespace adpass {
 /// of the same type. The body is then cloned, inlined and differentiated like the user's code.
 void supplyBodies(Function &F);
 
+/// Whether the host's library function \p Name has a body.
+bool hasBody(StringRef Name);
+
 /// Defines the bodies that the module of \p Caller declares, for its target so that it can inline
 /// them.
 void linkBodies(Function &Caller);

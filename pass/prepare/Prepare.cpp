@@ -9,10 +9,13 @@
 
 #include "prepare/Bodies.h"
 #include "prepare/Device.h"
+#include "prepare/Exceptions.h"
 #include "prepare/Halves.h"
 #include "prepare/Launches.h"
 #include "prepare/Loops.h"
 #include "prepare/Simplify.h"
+#include "prepare/Unions.h"
+#include "prepare/Variadic.h"
 #include "rules/Library.h"
 #include "support/Operations.h"
 #include "llvm/ADT/MapVector.h"
@@ -38,8 +41,8 @@ static constexpr unsigned MaxRounds = 8;
 namespace {
 class Flattener {
 public:
-  Flattener(Function &Root, function_ref<void(Function &)> ServeRequests)
-      : Root(Root), ServeRequests(ServeRequests) {}
+  Flattener(Function &Root, function_ref<void(Function &)> ServeRequests, Candidates &Targets)
+      : Root(Root), ServeRequests(ServeRequests), Targets(Targets) {}
   SmallVector<Function *> run();
 
 private:
@@ -53,6 +56,8 @@ private:
 
   Function &Root;
   function_ref<void(Function &)> ServeRequests;
+  Candidates &Targets;
+  bool Dispatching = false;
   DenseMap<Function *, Function *> Clones;
   SetVector<Function *> Owned;
   SmallVector<Function *> BottomUp;
@@ -87,8 +92,9 @@ Function *Flattener::cloneOf(Function &Original) {
     ServeRequests(Original);
     ValueToValueMapTy Map;
     Function *Copy = CloneFunction(&Original, Map);
-    locate(*Copy, Original.getName());
+    locate(*Copy, Original.getName().split(' ').first);
     copyByValParameters(*Copy);
+    markCoercedLoads(*Copy);
     forgetHalfTags(*Copy, Original);
     Clone = extendSignature(*Copy, Copy->getReturnType(), {}, "adpass." + Original.getName());
     moveBody(*Copy, *Clone);
@@ -100,6 +106,9 @@ Function *Flattener::cloneOf(Function &Original) {
 
 /// Redirects the calls of \p F to clones, and says whether any needed it.
 bool Flattener::cloneCallees(Function &F) {
+  if (Dispatching)
+    dispatchIndirectCalls(F, Targets);
+  fixVariadicCalls(F);
   supplyBodies(F);
   raiseHalfCalls(F);
   bool Changed = false;
@@ -216,16 +225,21 @@ SmallVector<Function *> Flattener::run() {
   ServeRequests(Root);
   Owned.insert(&Root);
   locate(Root, Root.getName());
-  for (unsigned Round = 0; Round < MaxRounds && flatten(); ++Round)
-    ;
+  // Only the calls that stay indirect are dispatched, since candidates may make false cycles.
+  do {
+    for (unsigned Round = 0; Round < MaxRounds && flatten(); ++Round)
+      ;
+  } while (!std::exchange(Dispatching, true) &&
+           any_of(BottomUp, [&](Function *F) { return dispatchIndirectCalls(*F, Targets); }));
   Owned.remove_if([&](Function *F) { return Visited.contains(F); });
   eraseFunctions(Owned.getArrayRef());
   return SmallVector<Function *>(reverse(BottomUp));
 }
 
 Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
-                Diagnostics &Diags) {
-  Program P{Root, Flattener(*Root.F, ServeRequests).run()};
+                Candidates &Targets, Diagnostics &Diags) {
+  Program P{Root, Flattener(*Root.F, ServeRequests, Targets).run()};
+  returnExceptions(P);
   raiseLaunches(P, Diags);
   for (Function *F : P.Functions) {
     for (Instruction &I : instructions(F))

@@ -1,6 +1,7 @@
 // Prepare: private, simplified copies of all that a request calls.
 #pragma once
 
+#include "prepare/Dispatch.h"
 #include "requests/Request.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -14,13 +15,14 @@ namespace adpass {
 struct Program {
   Entry Root;
   SmallVector<Function *> Functions; ///< The root is the first.
-  /// The shadow of each variable that has been given one.
+  /// The shadow of each variable that has been given one. That of null holds the overlay.
   MapVector<const Value *, GlobalVariable *> Shadows = {};
+  bool MayLackTargets = false; ///< Some indirect call stops if it leaves the module.
 };
 
 /// Each function is given to \p ServeRequests before it is copied.
 Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
-                Diagnostics &Diags);
+                Candidates &Targets, Diagnostics &Diags);
 
 /// Removes from a function the debug info that prepare() made up for it, if it did.
 void stripMadeUpLocations(Function &F);

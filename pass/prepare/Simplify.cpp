@@ -3,18 +3,22 @@
 
 #include "prepare/Simplify.h"
 
+#include "prepare/Assembly.h"
 #include "prepare/CudaCalls.h"
 #include "prepare/Device.h"
 #include "prepare/Loops.h"
 #include "prepare/Maths.h"
+#include "prepare/Unions.h"
 #include "ptx/Raise.h"
 #include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 namespace adpass {
@@ -65,7 +69,7 @@ static void keepMembersApart(MemIntrinsic &Call) {
 static bool cannotThrow(const CallBase &Call) {
   const LibraryCall *Known = findLibraryCall(Call);
   return findMathRule(Call) || (calleeOf(Call) && isStub(*calleeOf(Call))) ||
-         (Known && Known->Does != Role::Inactive &&
+         (Known && Known->Does != Role::Inactive && Known->Does != Role::Text &&
           (Known->Does != Role::Allocate || Known->Memory != Space::Plain));
 }
 
@@ -80,8 +84,52 @@ static void splitScale(Instruction &Scale) {
   Scale.eraseFromParent();
 }
 
+/// Vector code often moves numbers as pairs of narrower lanes, which must not be split up.
+static void widenLanes(ShuffleVectorInst &Shuffle) {
+  for (Value *V : Shuffle.operand_values()) {
+    while (isa<BitCastInst>(V))
+      V = cast<BitCastInst>(V)->getOperand(0);
+    const unsigned Scale = V->getType()->getScalarSizeInBits() /
+                           std::max(Shuffle.getType()->getScalarSizeInBits(), 1U);
+    SmallVector<int> Mask;
+    if (Scale < 2 || !V->getType()->isVectorTy() ||
+        !widenShuffleMaskElts(Scale, Shuffle.getShuffleMask(), Mask))
+      continue;
+    IRBuilder<> B(&Shuffle);
+    Value *First = B.CreateBitCast(Shuffle.getOperand(0), V->getType());
+    Value *Wide =
+        B.CreateShuffleVector(First, B.CreateBitCast(Shuffle.getOperand(1), V->getType()), Mask);
+    Shuffle.replaceAllUsesWith(B.CreateBitCast(Wide, Shuffle.getType()));
+    Shuffle.eraseFromParent();
+    return;
+  }
+}
+
+/// Two casts in a row would be split up by the lanes between them.
+static void skipCast(BitCastInst &Cast) {
+  while (auto *Inner = dyn_cast<BitCastInst>(Cast.getOperand(0)))
+    Cast.setOperand(0, Inner->getOperand(0));
+  if (Cast.getSrcTy() == Cast.getDestTy()) {
+    Cast.replaceAllUsesWith(Cast.getOperand(0));
+    Cast.eraseFromParent();
+  }
+}
+
+/// LLVM's scalariser would take a vector apart right after its invoke, at the end of the block.
+static void hideResult(InvokeInst &Invoke) {
+  if (!Invoke.getType()->isVectorTy())
+    return;
+  IRBuilder<> B(
+      SplitBlockPredecessors(Invoke.getNormalDest(), Invoke.getParent(), "")->getTerminator());
+  Instruction *Hidden = createPure(B, "hidden", Invoke.getType(), &Invoke);
+  Invoke.replaceUsesWithIf(Hidden, [&](const Use &U) { return U.getUser() != Hidden; });
+}
+
 void simplify(Function &F) {
   raisePtx(F);
+  raiseAssembly(F);
+  if (!isDevice(*F.getParent()))
+    keepUnionsWhole(F);
   normaliseCudaCalls(F);
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()); Invoke && cannotThrow(*Invoke))
@@ -102,7 +150,8 @@ void simplify(Function &F) {
         simplifyMaths(*Call);
     }
   }
-  runPasses(F, "lower-expect,sroa,early-cse,simplifycfg");
+  runPasses(F, "lower-expect,expand-reductions,scalarize-masked-mem-intrin,sroa,early-cse,"
+               "simplifycfg");
 }
 
 void finishSimplifying(Function &F) {
@@ -112,11 +161,19 @@ void finishSimplifying(Function &F) {
   for (Instruction &I : make_filter_range(instructions(F), IsaPred<LoadInst>))
     Loads.emplace_back(&I, I.getDebugLoc());
   runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
-  for (Instruction &I : instructions(F))
+  for (Instruction &I : make_early_inc_range(instructions(F)))
     if (auto *Bytes = dyn_cast<MemIntrinsic>(&I))
       keepMembersApart(*Bytes);
+    else if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I))
+      widenLanes(*Shuffle);
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Cast = dyn_cast<BitCastInst>(&I))
+      skipCast(*Cast);
   if (isDevice(*F.getParent()))
     unrollShortLoops(F);
+  for (BasicBlock &BB : F)
+    if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()))
+      hideResult(*Invoke);
   // Unrolling a short loop lets the small arrays that it indexes become values.
   runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
                "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce");
@@ -124,6 +181,7 @@ void finishSimplifying(Function &F) {
     if (Load && !cast<Instruction>(Load)->getDebugLoc())
       cast<Instruction>(Load)->setDebugLoc(Line);
   raiseShuffles(F);
+  releaseUnions(F);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (isOperation(I, "hidden")) {
       I.replaceAllUsesWith(I.getOperand(0));
@@ -135,10 +193,10 @@ void finishSimplifying(Function &F) {
         Load->setOperand(0, Cast->getOperand(0));
     }
   }
-  // Addresses within a device's variables are computed like any others, so they get shadows too.
+  // Addresses within variables are computed like any others, so they get shadows too.
   SmallVector<Constant *> Variables;
   for (GlobalVariable &G : F.getParent()->globals())
-    if (isDevice(*F.getParent()) && G.getAddressSpace())
+    if (isDevice(*F.getParent()) ? G.getAddressSpace() : !G.isConstant())
       Variables.push_back(&G);
   convertUsersOfConstantsToInstructions(Variables, &F, false);
 }

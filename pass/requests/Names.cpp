@@ -116,7 +116,8 @@ Function *knownFunction(Value *V) {
 
 void defineMarkers(Module &M) {
   for (GlobalVariable &G : M.globals())
-    if (G.isDeclaration() && G.getValueType()->isSized() && markerNamed(G.getName())) {
+    if (G.isDeclaration() && G.getValueType()->isSized() && markerNamed(G.getName()) &&
+        !G.isExternallyInitialized()) {
       G.setInitializer(Constant::getNullValue(G.getValueType()));
       G.setLinkage(GlobalValue::InternalLinkage);
     }

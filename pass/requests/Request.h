@@ -115,6 +115,13 @@ void replaceRequest(const Request &R, Function &Derivative);
 /// Removes a request that has no derivative.
 void discardRequest(CallBase &Call);
 
+/// Whether \p M is being compiled with -flto, for a linker that sees the whole program at once.
+bool isForLinkTime(const Module &M);
+
+/// Keeps a request as it is, for the linker to serve once it has the code of other files.
+void leaveForLinker(CallBase &Request);
+bool isLeftForLinker(const CallBase &Request);
+
 /// Gives the markers a definition, since a program need not.
 void defineMarkers(Module &M);
 

@@ -70,7 +70,7 @@ static const LibraryCall Table[] = {
     {"cudaFuncGetAttributes cudaOccupancyMaxActiveBlocks* cudaGetDeviceProperties cudaGetSymbolSize",
      Role::Inactive, "w", Space::Cuda},
     {"__adpass_launch __adpass_launch_record", Role::Launch, "", Space::Cuda},
-    {"__adpass_launch_before_write", Role::Save, "dt", Space::Cuda},
+    {"__adpass_launch_before_write", Role::Upkeep, "dt", Space::Cuda},
     {"cudaMemcpyToSymbol cudaMemcpyToSymbolAsync", Role::Raised, "y", Space::Cuda},
     {"cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", Role::Raised, "-y", Space::Cuda},
     {"cudaGetSymbolAddress", Role::Raised, "oy", Space::Cuda},

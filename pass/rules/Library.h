@@ -8,6 +8,9 @@ namespace adpass {
 
 enum class Role {
   Inactive,   ///< Carries no derivative, whatever it is given.
+  Text,       ///< Writes through its pointers, but only text, integers and a library's own state.
+  Downcast,   ///< Returns null, or a pointer into the object that its first argument is in.
+  Exception,  ///< Returns the address of an exception.
   Identity,   ///< Returns its first argument.
   Allocate,   ///< Returns fresh memory, or stores its address.
   Free,       ///< Ends the life of memory.
@@ -17,7 +20,7 @@ enum class Role {
   Drain,      ///< Adds the floats of some rows to others, and clears them: a copy's transpose.
   Guard,      ///< Stops the program if it is given a shadow in place of its pointer.
   Launch,     ///< See support/Launch.h.
-  Save,       ///< Saves what reverse kernels need of its destination, which is about to be written.
+  Upkeep,     ///< Is repeated on the shadow of its destination, and moves no derivative.
   Tape,       ///< Opens, rewinds or closes a tape.
   Shuffle,    ///< Returns what other lanes of the warp give as its first argument.
   Barrier,    ///< Orders the memory accesses of device threads.
@@ -59,7 +62,9 @@ enum Param : char {
 };
 
 struct LibraryCall {
-  StringRef Names; ///< Separated by spaces. A final `*` matches any ending.
+  /// Separated by spaces. A final `*` matches any ending. `std::x` matches the functions of that
+  /// name and the members of that class, in libstdc++ and in libc++.
+  StringRef Names;
   Role Does;
   StringRef Params = "";
   Space Memory = Space::Plain;

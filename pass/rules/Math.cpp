@@ -10,6 +10,7 @@
 #include "support/Operations.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/IR/PatternMatch.h"
 
 #include <cmath>
 
@@ -230,8 +231,10 @@ static const MathRule Rules[] = {
     {".saturate", [](Term X, Term) { return Partials{when(0 <= X && X <= 1, 1)}; }},
     {"fabs", [](Term X, Term) { return Partials{sign(X)}; }},
     {"copysign", [](Term X, Term Y, Term) { return Partials{sign(X) * sign(Y)}; }},
+    {".follow", [](Term, Term, Term) { return Partials{0, 1}; }},
 
     // Steps and tests.
+    {".constant"},
     {"floor ceil trunc round roundeven rint nearbyint lround llround lrint llrint fromfp fromfpx "
      "ufromfp ufromfpx logb ilogb llogb"},
     {"isnan isinf finite __isnan __isinf __finite __signbit __fpclassify __issignaling __iseqsig "
@@ -279,7 +282,21 @@ static const MathRule *lookUp(StringRef Name, bool Reserved) {
   return Reserved || !OnlyReserved ? Rule : nullptr;
 }
 
+/// Whether \p I is `(x + C) - C`, for a C so large that the sum has no fraction.
+static bool roundsToInteger(const Instruction &I) {
+  using namespace PatternMatch;
+  const APFloat *Added, *Taken;
+  const auto Sum = m_c_FAdd(m_Value(), m_APFloat(Added));
+  const auto Kept = m_CombineOr(Sum, m_Intrinsic<Intrinsic::arithmetic_fence>(Sum));
+  const bool Subtracts = I.getOpcode() == Instruction::FSub;
+  return (Subtracts || I.getOpcode() == Instruction::FAdd) && match(I.getOperand(0), Kept) &&
+         match(I.getOperand(1), m_APFloat(Taken)) && *Added == (Subtracts ? *Taken : -*Taken) &&
+         ilogb(*Added) + 1 == I.getType()->getFPMantissaWidth();
+}
+
 const MathRule *findMathRule(const Instruction &I) {
+  if (roundsToInteger(I))
+    return lookUp("rint", /*Reserved=*/true);
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return I.getNumOperands() && I.getOperand(0)->getType()->isFloatingPointTy()

@@ -43,7 +43,8 @@ static bool shouldRecompute(const Value &V) {
     return false;
   const auto *Call = dyn_cast<CallBase>(I);
   if (!Call || !Call->getType()->isFPOrFPVectorTy())
-    return !Call || isa<IntrinsicInst>(Call) || isOperation(*Call, "own");
+    return !Call || isa<IntrinsicInst>(Call) || isOperation(*Call, "own") ||
+           isOperation(*Call, "overlay");
   return is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs, Intrinsic::copysign,
                        Intrinsic::minnum, Intrinsic::maxnum, Intrinsic::floor, Intrinsic::ceil,
                        Intrinsic::trunc},

@@ -46,10 +46,14 @@ static SmallVector<const DILocation *> callChain(const Instruction *At) {
   return Chain;
 }
 
-static void printPosition(raw_ostream &OS, const DILocation *Loc) {
-  if (Loc && Loc->getLine())
-    OS << " at " << Loc->getFilename() << ':' << Loc->getLine() << ':' << Loc->getColumn();
+static std::string positionOf(const DILocation *Loc) {
+  if (!Loc || !Loc->getLine())
+    return "";
+  return (" at " + Loc->getFilename() + ":" + Twine(Loc->getLine()) + ":" + Twine(Loc->getColumn()))
+      .str();
 }
+
+std::string positionOf(const Instruction &I) { return positionOf(I.getDebugLoc()); }
 
 void Diagnostics::demoteErrors(StringRef Preface) {
   Optional = Preface;
@@ -68,17 +72,27 @@ void Diagnostics::report(const Instruction *At, const Twine &Message, Diagnostic
   std::string Text;
   raw_string_ostream OS(Text);
   OS << "ADPass: " << (Severity == DS_Error ? Optional.value_or("") : "") << Message;
+  SmallVector<std::string> Callers;
   for (const DILocation *Loc : Chain) {
     const DISubprogram *SP = Loc->getScope()->getSubprogram();
-    OS << "\n  note: " << (Loc == Chain.front() ? "in " : "called from ")
-       << quote(SP->getLinkageName().empty() ? SP->getName() : SP->getLinkageName());
-    printPosition(OS, Loc);
+    Callers.emplace_back(SP->getLinkageName().empty() ? SP->getName() : SP->getLinkageName());
+    OS << "\n  note: " << (Loc == Chain.front() ? "in " : "called from ") << quote(Callers.back())
+       << positionOf(Loc);
   }
-  OS << "\n  note: " << (OfKernel ? "for the marked kernel " : "requested in ") << quote(In);
-  printPosition(OS, Request);
+  OS << "\n  note: " << (OfKernel ? "for the marked kernel " : "requested in ") << quote(In)
+     << positionOf(Request);
+  const auto *Call = dyn_cast_or_null<CallBase>(At);
   if (Reported.insert(Text).second)
-    In.getContext().diagnose(
-        DiagnosticInfoUnsupported(In, Text, Where, Optional ? DS_Warning : Severity));
+    Messages.push_back({Message.str(), Text, Where, Optional ? DS_Warning : Severity, Callers,
+                        Call && !Call->getIntrinsicID()});
+  if (!Holding)
+    release();
+}
+
+void Diagnostics::release() {
+  for (const Held &H : std::exchange(Messages, {}))
+    In.getContext().diagnose(DiagnosticInfoUnsupported(In, H.Text, H.Where, H.Severity));
+  Holding = false;
 }
 
 } // namespace adpass

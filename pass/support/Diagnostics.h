@@ -14,6 +14,9 @@ namespace adpass {
 std::string quote(const Value &V);
 std::string quote(StringRef Symbol);
 
+/// " at FILE:LINE:COLUMN", or "" if \p I has no line.
+std::string positionOf(const Instruction &I);
+
 /// Gives \p F a subprogram with no source behind it, in the module's unit if it has one.
 void attachSubprogram(Function &F, StringRef Name);
 
@@ -35,6 +38,19 @@ public:
   void error(const Instruction &At, const Twine &Message) { report(&At, Message, DS_Error); }
   void report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity);
 
+  /// A message that is held back.
+  struct Held {
+    std::string Message, Text;
+    DebugLoc Where;
+    DiagnosticSeverity Severity;
+    SmallVector<std::string> Callers; ///< The symbols on the way to the request, innermost first.
+    bool AtUnknownCode;               ///< It is about a call to code that can't be seen.
+  };
+  /// Keeps messages until release(), for an attempt that may be given up.
+  void hold() { Holding = true; }
+  ArrayRef<Held> held() const { return Messages; }
+  void release();
+
   bool failed() const { return !FirstError.empty(); }
   StringRef firstError() const { return FirstError; }
 
@@ -45,6 +61,8 @@ private:
   std::optional<StringRef> Optional;
   StringSet<> Reported;
   std::string FirstError;
+  bool Holding = false;
+  SmallVector<Held, 0> Messages;
 };
 
 } // namespace adpass

@@ -83,6 +83,12 @@ CallInst *createShuffleLike(IRBuilderBase &B, const Instruction &Model, Value *V
                        Args);
 }
 
+void createKeep(IRBuilderBase &B, AllocaInst *Local) {
+  CallInst *Keep = call(B, instanceName("keep", B.getVoidTy()), B.getVoidTy(), Local);
+  Keep->setOnlyAccessesInaccessibleMemory();
+  Keep->addFnAttr(Attribute::WillReturn);
+}
+
 CallInst *createTape(IRBuilderBase &B) {
   CallInst *Tape = call(B, instanceName("tape", B.getPtrTy()), B.getPtrTy(), {});
   Tape->setOnlyAccessesInaccessibleMemory();
@@ -91,6 +97,19 @@ CallInst *createTape(IRBuilderBase &B) {
 
 CallInst *createClose(IRBuilderBase &B, Value *Tape) {
   return call(B, instanceName("close", B.getVoidTy()), B.getVoidTy(), Tape);
+}
+
+CallInst *createOverlay(IRBuilderBase &B) {
+  CallInst *Overlay = callRuntime(B, "overlay_open", {}, B.getPtrTy());
+  Overlay->setMetadata("adpass.open", MDNode::get(B.getContext(), {}));
+  return Overlay;
+}
+
+bool isOpenOverlay(const Instruction *I) { return I->hasMetadata("adpass.open"); }
+
+void createCloseOverlay(IRBuilderBase &B, Instruction &Overlay) {
+  Overlay.setMetadata("adpass.open", nullptr);
+  callRuntime(B, "overlay_close", &Overlay);
 }
 
 CallInst *createReserve(IRBuilderBase &B, Value *Tape, Value *Count, Value *Size) {
@@ -161,10 +180,10 @@ void makePlain(Instruction &Access) {
 
 GlobalVariable *createShadowVariable(GlobalVariable &G) {
   Type *Ty = G.getValueType();
-  auto *Shadow = new GlobalVariable(
-      *G.getParent(), Ty, false, GlobalValue::InternalLinkage,
-      isBlockShared(G) ? UndefValue::get(Ty) : Constant::getNullValue(Ty), "adpass_shadow", nullptr,
-      GlobalValue::NotThreadLocal, G.getAddressSpace());
+  auto *Shadow =
+      new GlobalVariable(*G.getParent(), Ty, false, GlobalValue::InternalLinkage,
+                         isBlockShared(G) ? UndefValue::get(Ty) : Constant::getNullValue(Ty),
+                         "adpass_shadow", nullptr, G.getThreadLocalMode(), G.getAddressSpace());
   // The shadow of dynamic shared memory has no size either.
   if (isDynamicShared(G)) {
     Shadow->setInitializer(nullptr);

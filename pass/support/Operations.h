@@ -7,6 +7,7 @@
 //   unshuffle(v, ...)   its transpose: the sum of v over the lanes that read this one
 //   tape()              opens a request's tape
 //   close(tape)         makes the calls that were deferred, and frees the tape
+//   overlay(o, p)       the shadow of p in the overlay o, for memory of unknown extent
 //   __adpass_NAME(...)  a function of the runtime, linked on demand
 //
 // Each has a rule in the tables, so a derivative can be differentiated again. A call that is to
@@ -29,8 +30,14 @@ CallInst *createScaleLike(IRBuilderBase &B, const Instruction &Model, Value *Tan
 CallInst *createShuffleLike(IRBuilderBase &B, const Instruction &Model, Value *V,
                             bool Transposed = false);
 CallInst *createShuffle(IRBuilderBase &B, StringRef Name, ArrayRef<Value *> Args);
+/// Takes the address of \p Local, and does nothing with it.
+void createKeep(IRBuilderBase &B, AllocaInst *Local);
 CallInst *createTape(IRBuilderBase &B);
 CallInst *createClose(IRBuilderBase &B, Value *Tape);
+CallInst *createOverlay(IRBuilderBase &B);
+/// Whether \p I opens an overlay that nothing closes yet.
+bool isOpenOverlay(const Instruction *I);
+void createCloseOverlay(IRBuilderBase &B, Instruction &Overlay);
 /// Takes room for \p Count items of \p Size bytes from \p Tape.
 CallInst *createReserve(IRBuilderBase &B, Value *Tape, Value *Count, Value *Size);
 /// Makes \p Call when \p Tape is closed.

@@ -141,6 +141,9 @@ void Adjoints::transposeWait(CallBase &Call) {
 }
 
 void Adjoints::transpose(Instruction &I, const Step &S) {
+  // Earlier on, the bytes of these shadow pointers may have been a float's.
+  if (S.Bytes && S.Bytes->Described && S.Bytes->OwnDest)
+    S.Bytes->call(B, "clear_pointers");
   switch (S.Kind) {
   case Step::Store:
     return add(I.getOperand(0), access(I, S, nullptr));
@@ -169,11 +172,12 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
         B, "copy_floats");
     return;
   case Step::Copy:
-    if (S.Bytes->Contents->hasFloats())
+    if (S.Bytes->Described || S.Bytes->Contents->hasFloats())
       S.Bytes->call(B, "copy_adjoint", Out.ReverseTape);
     return;
   case Step::Zero:
-    if (S.Bytes->isCuda() || S.Bytes->Contents->hasPointers() || S.Bytes->Contents->Masked)
+    if (S.Bytes->isCuda() || S.Bytes->Described || S.Bytes->Contents->hasPointers() ||
+        S.Bytes->Contents->Masked)
       S.Bytes->call(B, "zero_adjoint", Out.ReverseTape);
     else
       B.CreateMemSet(S.Bytes->Dest, B.getInt8(0), S.Bytes->Bytes, {});

@@ -10,15 +10,30 @@
 
 namespace adpass {
 
+static bool isFoundAtRunTime(const Region &R) {
+  return R.Contents->isLeftToRunTime() && !R.isCuda() && !isDevice(*R.Primal->getModule());
+}
+
+/// Has the forward sweep find the layout of each copy and fill of memory with mixed types.
+static void findLayouts(LinearFunction &L, Value *Tape) {
+  for (const auto &[I, S] : L.orderedSteps())
+    if (S.Bytes && isFoundAtRunTime(*S.Bytes)) {
+      IRBuilder<> B(I);
+      const Region &R = *S.Bytes;
+      Value *Written = findLibraryCall(*R.Primal)->get(cast<CallBase>(*R.Primal), Dest);
+      L.Steps[I].Bytes->Described =
+          callRuntime(B, "find_layout",
+                      {Tape, B.getInt64(R.Contents->Kinds), Written,
+                       S.Kind == Step::Copy ? &*R.Source : Written, R.Bytes},
+                      B.getPtrTy());
+    }
+}
+
 /// Refuses the steps that forward mode can run but that have no transpose.
 static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &Order,
                        Diagnostics &Diags) {
   const BlockSet Returning = returningBlocks(*L.F);
   for (const auto &[I, S] : L.orderedSteps()) {
-    auto *Invoke = dyn_cast<InvokeInst>(I);
-    if (S.Kind == Step::Call && Invoke && Returning.contains(Invoke->getUnwindDest()))
-      Diags.error(*I, "reverse mode can't catch an exception from a recursive or very large "
-                      "function that handles active data; return an error instead");
     if (S.Kind == Step::Order && findLibraryCall(*I)->Does == Role::Fence)
       Diags.error(*I, "reverse mode can't undo this way of synchronising threads; use "
                       "__syncthreads or __syncwarp");
@@ -59,13 +74,11 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
     if (S.Bytes->Ambiguous)
       Diags.error(*I, "reverse mode needs to know which of the bytes that are copied here are "
                       "floating-point numbers, and nothing tells; copy them in a typed loop");
-    else if ((S.Kind == Step::Copy || Contents.hasPointers()) &&
+    else if ((S.Kind == Step::Copy || Contents.hasPointers()) && !isFoundAtRunTime(*S.Bytes) &&
              (Contents.Conflict || Contents.Cuts || !Contents.isDescribable()))
-      Diags.error(
-          *I,
-          "reverse mode can't copy memory that holds different types at different times, parts of "
-          "numbers, 128-bit floating types, or a struct of over 4 "
-          "MiB; assign the members one by one");
+      Diags.error(*I, "reverse mode can't copy parts of numbers, 128-bit floating types, a struct "
+                      "of over 4 MiB, "
+                      "or this mixture of types in the same bytes; assign the members one by one");
   }
 }
 
@@ -202,8 +215,12 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
   case Step::Local:
     return keepForReverse(cast<AllocaInst>(I));
   case Step::Copy:
-    if (S.Bytes->Contents->hasPointers())
+    if (S.Bytes->Described || S.Bytes->Contents->hasPointers())
       S.Bytes->call(B, "copy_pointers");
+    [[fallthrough]];
+  case Step::Zero:
+    if (S.Bytes->Described || (S.Bytes->Tags && S.Bytes->OwnDest && !S.Bytes->isCuda()))
+      S.Bytes->call(B, S.Bytes->OwnDest ? "reset_own_numbers" : "reset_numbers");
     break;
   case Step::Tape:
     if (!I.use_empty())
@@ -265,6 +282,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
   for (auto [L, Out] : zip(Linear, All)) {
     if (Launches)
       recordLaunches(L, Out.ForwardTape);
+    findLayouts(L, Out.ForwardTape);
     Transposer T(L, Out);
     for (const auto &[I, S] : L.orderedSteps())
       if (S.Kind == Step::Call) {

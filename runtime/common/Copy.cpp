@@ -2,31 +2,6 @@
 
 namespace adpass::runtime {
 
-/// Calls \p Visit with the offset, the count and the kind of each run within \p Bytes.
-template <class Visitor>
-static void forEachRun(const Layout *L, size_t Bytes, bool Descending, Visitor Visit) {
-  auto Clip = [&](size_t Offset, size_t Count, Scalar Kind) {
-    const size_t Size = sizeOf(Kind), Room = Offset < Bytes ? Bytes - Offset : 0;
-    if (Room < Count * Size && Room % Size && Kind != Scalar::Pointer)
-      __adpass_fail("a copy ends in the middle of a number, which reverse mode can't undo");
-    Visit(Offset, Room < Count * Size ? Room / Size : Count, Kind);
-  };
-  const Run *All = Runs{L}.begin();
-  if (L->NumRuns == 1 && !L->Prefix && L->Period == sizeOf(All->Kind))
-    return Clip(0, (Bytes + L->Period - 1) / L->Period, All->Kind);
-
-  // The first round has the runs of the prefix as well.
-  const bool Repeats = L->NumRuns && L->Period && All[L->NumRuns - 1].Offset >= L->Prefix;
-  const size_t Rounds = Repeats && Bytes > L->Prefix ? (Bytes - L->Prefix - 1) / L->Period + 1 : 1;
-  for (size_t I = 0; I < Rounds; ++I)
-    for (size_t J = 0; J < L->NumRuns; ++J) {
-      const size_t Round = Descending ? Rounds - 1 - I : I;
-      const Run &R = All[Descending ? L->NumRuns - 1 - J : J];
-      if (!Round || R.Offset >= L->Prefix)
-        Clip(R.Offset + Round * L->Period, R.Count, R.Kind);
-    }
-}
-
 template <class Mover>
 static void moveEach(char *Dest, char *Source, size_t Count, size_t Size, Mover Move) {
   if (Dest < Source)

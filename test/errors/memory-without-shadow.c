@@ -1,25 +1,10 @@
-// An active value travels by a route that has no shadow: a global that has a second name, or an
-// address that is kept in an integer.
+// An active value travels by a route that has no shadow: an address that is kept in an integer.
 //
 // RUN: %refuse %s
 #include <stdint.h>
 
 extern int ad_dup;
 double __autodiff(void *, ...);
-
-double buffer[2], *cursor = buffer;
-
-static double read_by_pointer(double x) {
-  buffer[0] = x * x;
-  // CHECK-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}memory that a global pointer{{.*}}has no shadow
-  return cursor[0] + x;
-}
-
-static double read_by_name(double x) {
-  cursor[0] = x * x;
-  // CHECK-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}global variable 'buffer', which has no shadow
-  return buffer[0] + x;
-}
 
 typedef struct {
   uintptr_t neighbours;
@@ -49,6 +34,5 @@ static double by_handle(uintptr_t handle) { return 2 * *(double *)handle; }
 double slopes(double x, double *shadow, int n) {
   // CHECK-DAG: :[[@LINE+1]]:{{.*}}error: {{.*}}'by_handle' is an address passed as an integer
   __autodiff((void *)by_handle, ad_dup, (uintptr_t)&x, (uintptr_t)shadow);
-  return __autodiff((void *)read_by_pointer, x) + __autodiff((void *)read_by_name, x) +
-         __autodiff((void *)xor_list, x, n);
+  return __autodiff((void *)xor_list, x, n);
 }

@@ -1,4 +1,4 @@
-// RUN: echo "#include <version>" | %clang_plain -xc++ -stdlib=libc++ -E - > /dev/null || exit 0
+// REQUIRES: libcxx
 // RUN: %check %s -O1 -stdlib=libc++
 // libc++ sorts floating types in its shared library, and not in its headers.
 #define CHECK_STEP 1e-2

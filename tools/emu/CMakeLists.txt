@@ -31,7 +31,9 @@ add_library(adpass-emu-objects OBJECT
 # Every emulated load passes through this library, so it is optimised in all builds. It is loaded
 # into programs that have no sanitizer runtime, and it finds call sites by their frame pointers.
 target_compile_options(adpass-emu-objects PRIVATE -O2 -fno-sanitize=all -fno-omit-frame-pointer)
+# It needs no header of LLVM's, whose folder may have libc++'s cxxabi.h.
 set_target_properties(adpass-emu-objects PROPERTIES
+  INCLUDE_DIRECTORIES ""
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden)
 

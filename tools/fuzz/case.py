@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
+from .generator.features import Features
 from .generator.kernels import make_kernel
 from .generator.programs import make_program
 from .language.extra import Extra, choose_extra
@@ -58,11 +59,11 @@ def fair_trials(program: Program, random: Random, count: int) -> list[Trial]:
     return trials
 
 
-def make_case(seed: int, device: bool, cooperative: bool, extra: str) -> Case:
+def make_case(seed: int, device: bool, cooperative: bool, features: Features, extra: str) -> Case:
     """The program and its inputs don't depend on `extra`."""
     random = Random(f"{'device' if device else 'host'} {seed}")
     while True:
-        program = make_kernel(random) if cooperative else make_program(random, device)
+        program = make_kernel(random) if cooperative else make_program(random, device, features)
         trials = fair_trials(program, random, 1 if device else HOST_TRIALS)
         if trials and coverage(program, trials) >= LEAST_COVERAGE:
             return Case(seed, program, tuple(trials), choose_extra(seed, extra))

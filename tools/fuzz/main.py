@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from .case import make_case
 from .harness.judge import Failure, judge
-from .options import builds, cooperates, parse
+from .options import builds, cooperates, features, parse
 from .report import describe, write_failure, write_run_all
 from .shrink import shrink
 
@@ -25,7 +25,10 @@ def batches(options: Namespace) -> list[range]:
 def test_batch(options: Namespace, folder: Path, seeds: range) -> list[Failure]:
     """A program is tried at no more levels once it has failed at one."""
     cases = [
-        make_case(seed, options.device, cooperates(options, seed), options.extra) for seed in seeds
+        make_case(
+            seed, options.device, cooperates(options, seed), features(options, seed), options.extra
+        )
+        for seed in seeds
     ]
     failures: list[Failure] = []
     for number, build in enumerate(builds(options)):

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+from .generator.features import Feature, Features, choose_features
 from .harness.build import Build
 from .language.extra import BY_SEED, KINDS, NONE
 
@@ -24,6 +25,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def feature_list(text: str) -> Features | None:
+    """None leaves the choice to each seed."""
+    if text == BY_SEED:
+        return None
+    return frozenset(() if text == NONE else map(Feature, text.split(",")))
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tools/fuzz/run", description="Test the plugin on random programs."
@@ -38,6 +46,13 @@ def make_parser() -> argparse.ArgumentParser:
         default=BY_SEED,
         metavar="KIND",
         help="the request that is checked beside both modes: one of %(choices)s (seed)",
+    )
+    names = ",".join(feature.value for feature in Feature)
+    add(
+        "--features",
+        type=feature_list,
+        metavar="LIST",
+        help=f"what C programs have: seed, none, or some of {names} (seed)",
     )
     add("--flags", default="", help="more compiler flags, as in --flags='-g -DONLY_REVERSE'")
     add("--plugin", type=Path, default=BUILD / "lib/libADPass.so", help="(build/lib/libADPass.so)")
@@ -74,6 +89,12 @@ def cooperates(options: argparse.Namespace, seed: int) -> bool:
     return bool(options.device and wanted)
 
 
+def features(options: argparse.Namespace, seed: int) -> Features:
+    if options.device:
+        return frozenset()
+    return choose_features(seed) if options.features is None else frozenset(options.features)
+
+
 def compiler(options: argparse.Namespace) -> str:
     return str(options.emu if emulated(options) else options.clang)
 
@@ -87,6 +108,8 @@ def parse() -> argparse.Namespace:
         parser.error("--gpu needs --device")
     if options.cooperate == "all" and not options.device:
         parser.error("--cooperate all needs --device")
+    if options.features and options.device:
+        parser.error("--features is for C programs, not --device")
     if not options.self_check and not options.plugin.is_file():
         parser.error(f"there is no plugin at {options.plugin}; run tools/build, or give --plugin")
     if not shutil.which(compiler(options)):

@@ -57,6 +57,11 @@ def use(scope: Scope, pointer: s.Expr) -> s.Block:
     return (s.Assign(place, e.scaled(scope, product), "+"),)
 
 
+def read_constant_or_not(scope: Scope) -> s.Block:
+    """Reads through a pointer to const, which is the only kind that may lead to constant memory."""
+    return use(scope, e.source(scope, scope.draft.span(const=True)))
+
+
 def swap(scope: Scope) -> s.Block:
     roots = [root for root in scope.roots if root.assignable and is_span(root.var.type)]
     pairs = [
@@ -73,8 +78,8 @@ def swap(scope: Scope) -> s.Block:
     return (*swapped, *use(scope, first))
 
 
-def copy_struct(scope: Scope) -> s.Block:
-    place, root = e.target(scope, lambda kind: isinstance(kind, Struct))
+def copy_struct(scope: Scope, sorts: tuple[type[Struct], ...] = (Struct,)) -> s.Block:
+    place, root = e.target(scope, lambda kind: isinstance(kind, sorts))
     source = e.source(scope.lasting(root.lifetime), place.type)
     if source == place:
         raise Unavailable
@@ -146,16 +151,24 @@ def call_to(
     first = ((given or {}).get(var.type) or objects.value(scope, var.type) for var in chosen)
     invocation = s.Call(callee.result, callee.name, (*first, *last))
     scope.draft.called.add(callee.name)
-    if callee.result is VOID:
+    return receive(scope, invocation, owned=allocates(callee))
+
+
+def receive(scope: Scope, invocation: s.Call | s.IndirectCall, owned: bool = False) -> s.Block:
+    """Puts a call's result to use, and frees it if it is `owned`."""
+    kind = invocation.type
+    if kind is VOID:
         return (s.Evaluate(invocation),)
-    result = scope.draft.variable(callee.result, "t")
-    if isinstance(callee.result, Struct):
+    result = scope.draft.variable(kind, "t")
+    if isinstance(kind, Struct):
         return (s.Assign(result, invocation), *objects.fold(scope, result))
-    if isinstance(callee.result, Pointer):
-        place = s.Index(callee.result.element, result, e.index(scope, SPAN))
+    if isinstance(kind, Pointer) and kind.const:
+        return (s.Assign(result, invocation), *use(scope, result))
+    if isinstance(kind, Pointer):
+        place = s.Index(kind.element, result, e.index(scope, SPAN))
         value = e.real(scope.with_roots(Root(result)), place.type, 1)
         after = s.Assign(place, e.scaled(scope, value), "+"), *use(scope, result)
-        return (s.Assign(result, invocation), *after, *release(callee, result))
+        return (s.Assign(result, invocation), *after) + (s.Free(result),) * owned
     target = e.real_target(scope)
     product = e.binary(
         e.cast(target.type, result), "*", e.within(scope, Domain.UNIT, target.type, 0)
@@ -163,8 +176,7 @@ def call_to(
     return (s.Assign(result, invocation), s.Assign(target, product, "+"))
 
 
-def release(callee: s.Function, result: s.Var) -> s.Block:
+def allocates(callee: s.Function) -> bool:
     """A function that starts with an allocation returns it, for its caller to free."""
     first = callee.body[0] if callee.body else None
-    owned = isinstance(first, s.Assign) and isinstance(first.value, s.Allocate)
-    return (s.Free(result),) if owned else ()
+    return isinstance(first, s.Assign) and isinstance(first.value, s.Allocate)

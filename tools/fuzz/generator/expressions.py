@@ -1,12 +1,14 @@
 """Random expressions. Reals stay near 1 in size, and integers are never negative."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ..language import syntax as s
-from ..language.ctype import INT, Array, Pointer, Scalar, Struct, Type
+from ..language.ctype import INT, Array, FunctionPointer, Pointer, Scalar, Struct, Tagged, Type
 from ..language.entry import SPAN, THREAD_NUMBER
 from ..language.libm import RULES, Domain
+from .features import Feature
 from .scope import Root, Scope, Unavailable
 
 COORDINATES = (THREAD_NUMBER, "threadIdx.x", "threadIdx.y", "blockIdx.x", "blockDim.x")
@@ -42,9 +44,11 @@ def reaches(kind: Type, wanted: Wanted, writes: bool) -> bool:
     """Whether indexing and taking fields can lead from this type to a wanted one."""
     if wanted(kind):
         return True
+    if isinstance(kind, Scalar | FunctionPointer | Tagged):
+        return False
     if isinstance(kind, Struct):
         return any(reaches(field, wanted, writes) for _, field in kind.fields)
-    if isinstance(kind, Scalar) or (writes and isinstance(kind, Pointer) and kind.const):
+    if writes and isinstance(kind, Pointer) and kind.const:
         return False
     return reaches(kind.element, wanted, writes)
 
@@ -80,12 +84,19 @@ def real_target(scope: Scope) -> s.Expr:
     return target(scope, lambda kind: kind in scope.draft.reals)[0]
 
 
-def pointer(scope: Scope, kind: Pointer, choices: bool = True) -> s.Expr:
+def pointer(
+    scope: Scope, kind: Pointer, choices: bool = True, among: Sequence[Root] | None = None
+) -> s.Expr:
     """Nothing keeps two of these apart: they may be equal, or overlap."""
+    mixes = Feature.MIXED_POINTERS in scope.draft.features and kind.const
+    if choices and mixes and scope.draft.chance(0.5):
+        with suppress(Unavailable):
+            return mixed_pointer(scope, kind)
     if choices and scope.draft.chance(0.2):
         options = pointer(scope, kind, False), pointer(scope, kind, False)
         return options[0] if len(set(options)) == 1 else s.Select(kind, condition(scope), *options)
-    roots = [root for root in scope.roots if root.addressable and (root.writable or kind.const)]
+    among = scope.roots if among is None else among
+    roots = [root for root in among if root.addressable and (root.writable or kind.const)]
     if kind.length == 1:
         place, _ = find(scope, roots, lambda other: other == kind.element, not kind.const)
         return s.AddressOf(kind, place)
@@ -102,6 +113,23 @@ def pointer(scope: Scope, kind: Pointer, choices: bool = True) -> s.Expr:
     if not spare or scope.draft.chance(0.3):
         return sequence
     return s.AddressOf(kind, s.Index(kind.element, sequence, index(scope, spare + 1)))
+
+
+def mixed_pointer(scope: Scope, kind: Pointer) -> s.Expr:
+    """Leads to constant memory on one path, and on the other to memory that may be active."""
+    options = [
+        pointer(scope, kind, False, [root for root in scope.roots if root.constant == constant])
+        for constant in scope.random.sample((False, True), 2)
+    ]
+    return s.Select(kind, condition(scope), *options)
+
+
+def unknown_function(scope: Scope, kind: FunctionPointer) -> s.Expr:
+    """A pointer that is loaded, or chosen by a condition."""
+    if scope.draft.chance(0.75):
+        with suppress(Unavailable):
+            return source(scope, kind)
+    return s.Select(kind, condition(scope), *scope.random.sample(scope.draft.targets[kind], 2))
 
 
 def index(scope: Scope, limit: int) -> s.Expr:

@@ -21,7 +21,7 @@ def make_callee(draft: Draft, size: int) -> s.Function:
     """A function that the whole crew calls, as phases.call does."""
     tile = draft.variable(Pointer(draft.real_type(), size), "q")
     count, uniform = draft.variable(INT, "q"), draft.variable(INT, "q")
-    own = [draft.variable(kind, "q") for kind in (programs.span(draft), draft.real_type(), INT)]
+    own = [draft.variable(kind, "q") for kind in (draft.span(), draft.real_type(), INT)]
     roots = tuple(Root(var, CALLER) for var in own)
     scope = Scope(draft, roots, draft.variable(draft.real_type(), "total"), loops=1)
     scope, start, _ = programs.declare(scope, [])

@@ -3,7 +3,18 @@
 from collections.abc import Callable
 
 from ..language import syntax as s
-from ..language.ctype import INT, Array, Pointer, Struct, Type, element_of, leaves
+from ..language.ctype import (
+    INT,
+    Array,
+    FunctionPointer,
+    Pointer,
+    Struct,
+    Tagged,
+    Type,
+    View,
+    element_of,
+    leaves,
+)
 from ..language.entry import SPAN
 from . import expressions as e
 from .scope import Scope
@@ -26,13 +37,47 @@ def each_element(scope: Scope, array: s.Expr, count: s.Expr, visit: Visit) -> s.
     return (count_up(counter, count, body),) if body else ()
 
 
+def fields(place: s.Expr) -> list[s.Field]:
+    assert isinstance(place.type, Struct)
+    return [s.Field(kind, place, name) for name, kind in place.type.fields]
+
+
 def each_part(scope: Scope, place: s.Expr, visit: Visit) -> s.Block:
     kind = place.type
     if isinstance(kind, Array):
         return each_element(scope, place, e.number(kind.length), visit)
-    assert isinstance(kind, Struct)
-    fields = (s.Field(field, place, name) for name, field in kind.fields)
-    return tuple(statement for field in fields for statement in visit(scope, field))
+    if isinstance(kind, View):
+        return visit(scope, scope.random.choice(fields(place)))
+    return tuple(statement for field in fields(place) for statement in visit(scope, field))
+
+
+def alternatives(place: s.Expr) -> tuple[s.Expr, list[s.Field]]:
+    """The tag and the members of a tagged union."""
+    parts = {field.name: field for field in fields(place)}
+    return parts[Tagged.TAG], fields(parts[Tagged.UNION])
+
+
+def hold(scope: Scope, place: s.Expr) -> s.Block:
+    """Stores one member of a tagged union, and its tag."""
+    tag, members = alternatives(place)
+    number = scope.random.randrange(len(members))
+    member = members[number]
+    return s.Assign(member, value(scope, member.type)), s.Assign(tag, e.number(number))
+
+
+def content(scope: Scope, place: s.Expr, kind: Type) -> s.Expr:
+    """A real that is made from whichever member a tagged union holds."""
+
+    def as_real(member: s.Expr) -> s.Expr:
+        if isinstance(member.type, Pointer):
+            member = s.Index(member.type.element, member, e.index(scope, SPAN))
+        return e.cast(kind, member)
+
+    tag, members = alternatives(place)
+    result = as_real(members.pop())
+    for number, member in enumerate(members):
+        result = s.Select(kind, e.compare(tag, "==", e.number(number)), as_real(member), result)
+    return result
 
 
 def value(scope: Scope, kind: Type) -> s.Expr:
@@ -41,12 +86,19 @@ def value(scope: Scope, kind: Type) -> s.Expr:
         return e.pointer(scope, kind)
     if isinstance(kind, Struct):
         return e.source(scope, kind)
+    if isinstance(kind, FunctionPointer):
+        known = scope.random.choice(scope.draft.targets[kind])
+        return known if scope.draft.chance(0.5) else e.unknown_function(scope, kind)
     if kind is INT:
         return e.varying_index(scope, SPAN)
     return e.real(scope, kind, scope.random.choice((0, 0, 1)))
 
 
 def fill(scope: Scope, place: s.Expr) -> s.Block:
+    if isinstance(place.type, Tagged):
+        if scope.draft.chance(0.3):
+            return hold(scope, place)
+        return (s.If(e.condition(scope), hold(scope, place), hold(scope, place)),)
     if isinstance(place.type, Array | Struct):
         return each_part(scope, place, fill)
     return (s.Assign(place, value(scope, place.type)),)
@@ -56,11 +108,13 @@ def fold(scope: Scope, place: s.Expr) -> s.Block:
     """Adds the reals in `place` to the total, so that whatever wrote them matters."""
     if not any(leaf in scope.draft.reals for leaf in leaves(place.type)):
         return ()
-    if isinstance(place.type, Array | Struct):
+    tagged = isinstance(place.type, Tagged)
+    if isinstance(place.type, Array | Struct) and not tagged:
         return each_part(scope, place, fold)
     kind = scope.total.type
     weight = e.constant(scope, kind, 0.2, 0.5)
     if isinstance(place, s.Index):
         # Equal weights would hide a derivative that went to the wrong element.
         weight = e.binary(weight, "/", s.Cast(kind, e.binary(place.index, "+", e.number(1))))
-    return (s.Assign(scope.total, e.binary(weight, "*", e.cast(kind, place)), "+"),)
+    term = content(scope, place, kind) if tagged else e.cast(kind, place)
+    return (s.Assign(scope.total, e.binary(weight, "*", term), "+"),)

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from random import Random
 
-from ..language.ctype import Scalar, Struct, Type
-from ..language.syntax import Block, Function, Var
+from ..language.ctype import FunctionPointer, Pointer, Scalar, Struct, Type
+from ..language.entry import SPAN
+from ..language.syntax import Block, Function, FunctionAddress, Var
+from .features import Features
 
 # Lifetimes, longest first. Blocks that own memory count on from LOCAL.
 CALLER, LOCAL = 0, 1
@@ -21,8 +23,11 @@ class Draft:
     random: Random
     device: bool
     reals: tuple[Scalar, ...]
+    features: Features = frozenset()
     structs: list[Struct] = field(default_factory=list)
+    globals: list[Root] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
+    targets: dict[FunctionPointer, list[FunctionAddress]] = field(default_factory=dict)
     called: set[str] = field(default_factory=set)
     numbers: Iterator[int] = field(default_factory=count)
     dynamic_end: int | None = None  # in doubles, if the program may use dynamic shared memory
@@ -39,6 +44,10 @@ class Draft:
     def real_type(self) -> Scalar:
         return self.random.choice(self.reals)
 
+    def span(self, const: bool = False) -> Pointer:
+        """The pointer type that every function has a value of."""
+        return Pointer(self.reals[0], SPAN, const)
+
 
 @dataclass(frozen=True)
 class Root:
@@ -49,6 +58,7 @@ class Root:
     assignable: bool = True
     addressable: bool = True
     writable: bool = True  # whether that memory may be written
+    constant: bool = False  # whether it never holds an active value
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from ..language import syntax as s
 from ..language.ctype import INT, Array, Pointer, Type
 from ..language.entry import SPAN, THREAD_NUMBER
 from ..language.libm import Domain
-from . import actions, objects, stages
+from . import actions, indirect, objects, stages, unions
 from . import expressions as e
-from .scope import Root, Scope, Unavailable
+from .features import Feature
+from .scope import Draft, Root, Scope, Unavailable
 
 DEEPEST_LOOP = 3
 LARGEST_BODY = 6
@@ -246,10 +247,16 @@ class Construct:
     make: Callable[..., s.Block]
     on_host: int
     on_device: int
+    needs: Feature | None = None
+
+    def weight(self, draft: Draft) -> int:
+        if self.needs and self.needs not in draft.features:
+            return 0
+        return self.on_device if draft.device else self.on_host
 
 
 def choose(scope: Scope, table: tuple[Construct, ...]) -> Callable[..., s.Block]:
-    weights = [row.on_device if scope.draft.device else row.on_host for row in table]
+    weights = [row.weight(scope.draft) for row in table]
     return scope.random.choices(table, weights)[0].make
 
 
@@ -264,6 +271,13 @@ ACTIONS = (
     Construct(actions.copy, 6, 3),
     Construct(actions.clear, 2, 1),
     Construct(actions.note, 3, 0),
+    Construct(actions.read_constant_or_not, 14, 0, Feature.MIXED_POINTERS),
+    Construct(unions.copy, 14, 0, Feature.UNIONS),
+    Construct(unions.retag, 12, 0, Feature.UNIONS),
+    Construct(unions.read, 8, 0, Feature.UNIONS),
+    Construct(unions.update, 6, 0, Feature.UNIONS),
+    Construct(indirect.call, 14, 0, Feature.INDIRECT_CALLS),
+    Construct(indirect.retarget, 8, 0, Feature.INDIRECT_CALLS),
 )
 COMPOUNDS = (
     Construct(branch, 20, 26),

@@ -133,7 +133,11 @@ static struct Memory run(const struct Trial *trial, enum Mode mode, double step)
       set(&memory, layer, cell, shadow_of(trial, mode, layer, i).before);
   }
   trace = 0;
+  if (trial->setup)
+    trial->setup();
   drive(trial, mode, &memory);
+  if (trial->teardown)
+    trial->teardown();
   return memory;
 }
 

@@ -162,5 +162,6 @@ struct Trial {
   const struct Expected *curvatures; // the cells' second derivatives along their directions
   void (*extra)(EXTRA_PARAMETERS);
   int layers;
-  const struct Shadow *shadows; // layer by layer, from layer 1
+  const struct Shadow *shadows;           // layer by layer, from layer 1
+  void (*setup)(void), (*teardown)(void); // of the program's globals, if it writes any
 };

@@ -60,6 +60,8 @@ def trial_rows(case: Case, prefix: str, differences: bool) -> Iterator[str]:
         if case.extra:
             fields += [f"IF_EXTRA({prefix}extra)", str(case.extra.layers)]
             fields.append(f"{prefix}shadows{number}")
+        if case.program.setup:
+            fields += [f".setup = {prefix}setup", f".teardown = {prefix}teardown"]
         yield f"  {{{', '.join(fields)}}},"
 
 

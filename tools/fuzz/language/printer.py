@@ -3,11 +3,37 @@
 from collections.abc import Iterable, Iterator
 
 from . import syntax as s
-from .ctype import FLOAT, INT, Array, Pointer, Struct, Type, element_of
+from .ctype import (
+    FLOAT,
+    INT,
+    VOID,
+    Array,
+    FunctionPointer,
+    Pointer,
+    Struct,
+    Type,
+    Union,
+    View,
+    element_of,
+)
+
+SPECIFIERS = {
+    s.Home.STATIC: "static ",
+    s.Home.EXTERNAL: "",
+    s.Home.THREAD_LOCAL: "static _Thread_local ",
+}
 
 
 def indent(lines: Iterable[str]) -> Iterator[str]:
     return ("  " + line for line in lines)
+
+
+def keyword(kind: Struct) -> str:
+    return "union" if isinstance(kind, Union | View) else "struct"
+
+
+def libm_name(name: str, kind: Type) -> str:
+    return name + "f" * (kind is FLOAT)
 
 
 class Printer:
@@ -20,27 +46,56 @@ class Printer:
 
     def lines(self) -> Iterator[str]:
         for struct in self.program.structs:
-            fields = " ".join(self.declare(kind, name) + ";" for name, kind in struct.fields)
-            yield f"{self.declare(struct)} {{ {fields} }};"
+            yield f"{self.declare(struct)} {self.fields(struct)};"
         if s.dynamic_doubles(self.program):
             yield f"extern __shared__ double {self.prefix}dynamic[];"
-        for function in s.called_functions(self.program):
+        functions = s.called_functions(self.program)
+        if self.program.setup:
+            functions.append(s.Function("setup", VOID, (), self.program.setup))
+            functions.append(s.Function("teardown", VOID, (), s.teardown(self.program)))
+        defined: set[str] = set()
+        for function in functions:
             yield ""
+            for node in s.walk(function):
+                if isinstance(node, s.Global) and node.name not in defined:
+                    defined.add(node.name)
+                    yield self.define(node)
             yield from self.function(function)
+
+    def fields(self, struct: Struct) -> str:
+        return f"{{ {' '.join(self.declare(kind, name) + ';' for name, kind in struct.fields)} }}"
+
+    def define(self, var: s.Global) -> str:
+        name = self.prefix + var.name
+        if var.home is s.Home.FUNCTION:
+            head = self.declare(Pointer(var.type, 1), f"{name}(void)")
+            return f"static {head} {{ static {self.declare(var.type, 'own')}; return &own; }}"
+        initial = f" = {{{self.join(*var.initial)}}}" if var.initial else ""
+        return (
+            f"{SPECIFIERS[var.home]}{self.declare(var.type, 'const ' * var.const + name)}{initial};"
+        )
 
     def declare(self, kind: Type, name: str = "") -> str:
         match kind:
+            case Pointer(element=Array()):
+                return self.declare(kind.element, f"(*{name})")
             case Pointer():
                 return "const " * kind.const + self.declare(kind.element, "*" + name)
             case Array():
                 return self.declare(kind.element, f"{name}[{kind.length}]")
             case Struct():
-                return f"struct {self.prefix}{kind.name} {name}".rstrip()
+                which = self.prefix + kind.name if kind.name else self.fields(kind)
+                return f"{keyword(kind)} {which} {name}".rstrip()
+            case FunctionPointer():
+                parameters = ", ".join(map(self.declare, kind.parameters))
+                return self.declare(kind.result, f"(*{name})({parameters})")
         return f"{kind.value} {name}".rstrip()
 
     def function(self, function: s.Function) -> Iterator[str]:
         parameters = ", ".join(self.declare(var.type, var.name) for var in function.parameters)
-        head = self.declare(function.result, f"{self.prefix}{function.name}({parameters})")
+        head = self.declare(
+            function.result, f"{self.prefix}{function.name}({parameters or 'void'})"
+        )
         nodes = list(s.walk(function.body))
         # At -O3, LLVM 22's argument promotion miscompiles a static recursive function that writes
         # through one pointer what it reads through another.
@@ -48,6 +103,7 @@ class Printer:
         yield f"{'static ' * (not recursive)}DEVICE {'NOINLINE ' * function.noinline}{head} {{"
         declared = {var.name for var in function.parameters}
         declared |= {node.place.name for node in nodes if isinstance(node, s.WithArray)}
+        declared |= {node.name for node in nodes if isinstance(node, s.Global)}
         for node in nodes:
             if isinstance(node, s.Var) and node.name not in declared:
                 declared.add(node.name)
@@ -124,6 +180,12 @@ class Printer:
 
     def expr(self, node: s.Expr) -> str:
         match node:
+            case s.Global(home=s.Home.FUNCTION):
+                return f"(*{self.prefix}{node.name}())"
+            case s.FunctionAddress(type=FunctionPointer(result=result), in_libm=True):
+                return libm_name(node.name, result)
+            case s.Global() | s.FunctionAddress():
+                return self.prefix + node.name
             case s.Var():
                 return node.name
             case s.Const() if node.type is INT:
@@ -150,9 +212,11 @@ class Printer:
                 choices = f"{self.operand(node.then)} : {self.operand(node.otherwise)}"
                 return f"{self.operand(node.condition)} ? {choices}"
             case s.Math():
-                return f"{node.name}{'f' * (node.type is FLOAT)}({self.join(*node.arguments)})"
+                return f"{libm_name(node.name, node.type)}({self.join(*node.arguments)})"
             case s.Call():
                 return f"{self.prefix}{node.name}({self.join(*node.arguments)})"
+            case s.IndirectCall():
+                return f"{self.operand(node.target)}({self.join(*node.arguments)})"
             case s.Collective():
                 return f"{node.name}({self.join(*node.arguments)})"
             case s.Allocate(function="calloc"):

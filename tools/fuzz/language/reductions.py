@@ -9,6 +9,8 @@ from .ctype import INT, VOID, Scalar
 
 # These fields hold an object, which a constant can't stand for.
 PLACES = ("place", "base")
+# These belong to a declaration, which all its uses must agree with.
+DECLARED = ("parameters", "initial")
 
 
 def inner_blocks(node: s.Stmt) -> list[s.Block]:
@@ -73,7 +75,7 @@ def edits(tree: Any, values: bool, is_place: bool = False) -> Iterator[Any]:
         if values and isinstance(tree, s.Expr) and not is_place:
             yield from simpler_values(tree)
         for name, child in vars(tree).items():
-            if name != "parameters":
+            if name not in DECLARED:
                 for item in edits(child, values, name in PLACES):
                     yield replace(tree, **{name: item})
 

@@ -1,6 +1,6 @@
 """The syntax tree.
 
-Locals have no declarations: a function declares every variable that it mentions. So a statement can
+Variables have no declarations: the printer declares every one that is mentioned. So a statement can
 be deleted and leave a program that compiles. A goto names a label in a block that encloses it.
 """
 
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from .ctype import Scalar, Struct, Type, leaves
 
@@ -37,6 +38,32 @@ class Shared(Var):
     """A block's variable. With an offset, it lies that many doubles into dynamic shared memory."""
 
     offset: int | None
+
+
+class Home(Enum):
+    """How a global is defined."""
+
+    STATIC = auto()
+    EXTERNAL = auto()
+    THREAD_LOCAL = auto()
+    FUNCTION = auto()  # as a static variable of a function that returns its address
+
+
+@dataclass(frozen=True)
+class Global(Var):
+    """Holds nothing until the program's setup writes it, unless it has `initial` elements."""
+
+    home: Home
+    const: bool = False
+    initial: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class FunctionAddress(Expr):
+    """One of libm's goes by the name of its double form."""
+
+    name: str
+    in_libm: bool
 
 
 @dataclass(frozen=True)
@@ -111,6 +138,14 @@ class Call(Expr):
 
 
 @dataclass(frozen=True)
+class IndirectCall(Expr):
+    """Like a Call, it stands alone or is assigned to a variable."""
+
+    target: Expr
+    arguments: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
 class Collective(Expr):
     """A barrier, vote or shuffle. Like a Call, it stands alone or is assigned to a variable."""
 
@@ -149,7 +184,7 @@ class AtomicAdd(Stmt):
 
 @dataclass(frozen=True)
 class Evaluate(Stmt):
-    call: Call | Collective
+    call: Call | IndirectCall | Collective
 
 
 @dataclass(frozen=True)
@@ -279,6 +314,7 @@ class Program(Node):
     reals: tuple[Scalar, ...]
     launch: Launch
     primal_return: bool
+    setup: Block = ()  # runs before each request, and outside it
 
 
 def walk(tree: Node | tuple[Node, ...]) -> Iterator[Node]:
@@ -299,10 +335,20 @@ def dynamic_doubles(program: Program) -> int:
     return max((a.offset + len(leaves(a.type)) for a in arrays if a.offset is not None), default=0)
 
 
+def teardown(program: Program) -> Block:
+    """Frees what the setup allocates."""
+    assignments = (node for node in program.setup if isinstance(node, Assign))
+    return tuple(Free(node.place) for node in assignments if isinstance(node.value, Allocate))
+
+
+def named_functions(tree: Node | Block) -> set[str]:
+    return {node.name for node in walk(tree) if isinstance(node, Call | FunctionAddress)}
+
+
 def called_functions(program: Program) -> list[Function]:
     """The last function and all that it may call, in the program's order."""
-    wanted = {program.functions[-1].name}
+    wanted = {program.functions[-1].name} | named_functions(program.setup)
     for function in reversed(program.functions):
         if function.name in wanted:
-            wanted |= {node.name for node in walk(function) if isinstance(node, Call)}
+            wanted |= named_functions(function)
     return [function for function in program.functions if function.name in wanted]

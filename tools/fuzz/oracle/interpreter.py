@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ..language import syntax as s
-from ..language.ctype import INT, VOID, Array, Struct, Type, element_of
+from ..language.ctype import INT, VOID, Array, Struct, Type, Union, element_of
 from ..language.libm import RULES
 from . import dual
 from .dual import Dual, Unfair
@@ -82,6 +82,7 @@ class Thread:
         self.coordinates = coordinates
         self.threads = program.launch.threads
         self.shared = shared
+        self.globals: dict[str, Address] = {}
         self.path: list[int] = []  # the ids of the calls, and the trips of the loops, that it is in
         self.frames: list[dict[str, Address]] = []
         self.heap: set[Storage] = set()
@@ -89,6 +90,15 @@ class Thread:
         self.steps = 0
         self.trace = 0
         self.executed: set[int] = set()  # the statements' ids
+
+    def run(self, program: s.Program, arguments: Sequence[Value]) -> Running[Value]:
+        """The setup sees no input, so all that it leaves in the globals is constant."""
+        self.frames.append({})
+        yield from self.block(program.setup)
+        self.frames.pop()
+        self.heap.clear()  # the teardown frees it
+        self.steps = 0
+        return (yield from self.call(program.functions[-1], arguments))
 
     def call(self, function: s.Function, arguments: Sequence[Value]) -> Running[Value]:
         if len(self.frames) == DEEPEST_CALL:
@@ -125,7 +135,7 @@ class Thread:
         self.count_step()
         self.executed.add(id(node))
         match node:
-            case s.Assign(value=s.Call() | s.Collective() as call):
+            case s.Assign(value=s.Call() | s.IndirectCall() | s.Collective() as call):
                 self.assign(node, (yield from self.invoke(call)))
             case s.Assign():
                 self.assign(node, self.value(node.value))
@@ -172,12 +182,17 @@ class Thread:
                 raise TypeError(node)
         return None
 
-    def invoke(self, node: s.Call | s.Collective) -> Running[Value]:
+    def invoke(self, node: s.Call | s.IndirectCall | s.Collective) -> Running[Value]:
         arguments = list(map(self.value, node.arguments))
         if isinstance(node, s.Collective):
             return (yield Wait(node.name, arguments, (*self.path, id(node))))
+        callee = node if isinstance(node, s.Call) else self.value(node.target)
+        assert isinstance(callee, s.Call | s.FunctionAddress)
+        if isinstance(callee, s.FunctionAddress) and callee.in_libm:
+            operands = [argument for argument in arguments if isinstance(argument, Dual)]
+            return dual.apply(node.type, RULES[callee.name], operands)
         self.path.append(id(node))
-        result = yield from self.call(self.functions[node.name], arguments)
+        result = yield from self.call(self.functions[callee.name], arguments)
         self.path.pop()
         return result
 
@@ -185,6 +200,9 @@ class Thread:
         place, kind = self.place(node.place), node.place.type
         if node.operator:
             value = binary(kind, node.operator, place.load(kind), value)
+        if isinstance(node.place, s.Field) and isinstance(union := node.place.base.type, Union):
+            # Each member has a slot of its own, so a read of any other finds it indeterminate.
+            self.place(node.place.base).write([None] * size_of(union))
         place.store(value)
 
     def loop(
@@ -230,6 +248,13 @@ class Thread:
         match node:
             case s.Shared():
                 return self.shared[node.name]
+            case s.Global():
+                if node.name not in self.globals:
+                    self.globals[node.name] = allocate(node.type)
+                    for index, element in enumerate(node.initial):
+                        slot = self.globals[node.name].element(element.type, index)
+                        slot.store(self.value(element))
+                return self.globals[node.name]
             case s.Var():
                 frame = self.frames[-1]
                 if node.name not in frame:
@@ -269,6 +294,8 @@ class Thread:
                 return self.coordinates[node.name]
             case s.AddressOf():
                 return self.place(node.place)
+            case s.FunctionAddress():
+                return node
             case s.Threads():
                 return self.threads
             case s.Allocate():

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
-from ..language.ctype import INT, Pointer, Struct, Type, leaves
+from ..language.ctype import INT, Pointer, Struct, Type, View, leaves
+from ..language.syntax import FunctionAddress
 from .dual import Dual, Unfair, constant
 
 
@@ -77,14 +78,15 @@ class Address:
         for field, kind in struct.fields:
             if field == name:
                 return Address(self.storage, offset, offset + size_of(kind))
-            offset += size_of(kind)
+            if not isinstance(struct, View):
+                offset += size_of(kind)
         raise KeyError(name)
 
     def overlaps(self, other: Address, count: int) -> bool:
         return self.storage is other.storage and abs(self.offset - other.offset) < count
 
 
-Slot = int | Dual | Address | None
+Slot = int | Dual | Address | FunctionAddress | None
 Value = Slot | list[Slot]
 
 

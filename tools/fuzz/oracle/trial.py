@@ -112,7 +112,7 @@ def run_grid(
         numbers = range(first, min(first + size, launch.threads))
         shared = shared_memory(program, clocks)
         threads = {n: Thread(program, coordinates(launch, n), shared) for n in numbers}
-        calls = [threads[n].call(program.functions[-1], [*pointers, scalars[n]]) for n in numbers]
+        calls = [threads[n].run(program, [*pointers, scalars[n]]) for n in numbers]
         for number, result in zip(numbers, run_block(calls, first, clocks), strict=True):
             assert isinstance(result, Dual)
             memory[entry.RESULT].slots[number] = result
