@@ -9,6 +9,7 @@ add_library(ADPass MODULE
   Plugin.cpp ServeKernel.cpp Server.cpp
   support/Bitcode.cpp support/Diagnostics.cpp support/Halves.cpp support/IR.cpp
   support/Launch.cpp support/Operations.cpp support/Remarks.cpp
+  rules/CommonLibrary.cpp
   rules/CudaLibrary.cpp rules/Library.cpp rules/Math.cpp rules/MathNames.cpp rules/Term.cpp
   rules/Masks.cpp rules/Moves.cpp
   ptx/Raise.cpp
@@ -17,12 +18,15 @@ add_library(ADPass MODULE
   requests/Wrappers.cpp
   prepare/Bodies.cpp prepare/CudaCalls.cpp prepare/Dispatch.cpp prepare/Exceptions.cpp
   prepare/Assembly.cpp prepare/Halves.cpp prepare/Unions.cpp prepare/Variadic.cpp
+  prepare/Vectors.cpp
   prepare/Limits.cpp prepare/Loops.cpp prepare/Maths.cpp prepare/Prepare.cpp prepare/Simplify.cpp
   prepare/AtomicLoops.cpp prepare/Kernel.cpp prepare/Launches.cpp prepare/Shuffles.cpp
-  analyse/Activity.cpp analyse/Affine.cpp analyse/Agreement.cpp analyse/Demote.cpp
-  analyse/Fallbacks.cpp analyse/Flow.cpp analyse/Integers.cpp
+  analyse/Activity.cpp analyse/Affine.cpp analyse/Agreement.cpp
+  analyse/Flow.cpp analyse/Integers.cpp
   analyse/Launches.cpp analyse/Layout.cpp analyse/Overwrites.cpp
-  analyse/PointsTo.cpp analyse/Print.cpp analyse/Types.cpp analyse/Uniformity.cpp
+  analyse/PointsTo.cpp analyse/Print.cpp
+  analyse/Types.cpp analyse/Uniformity.cpp
+  revise/Demote.cpp revise/Targets.cpp
   linearise/Calls.cpp linearise/Globals.cpp linearise/Labels.cpp linearise/Launches.cpp
   linearise/Lineariser.cpp linearise/Memory.cpp
   linearise/Region.cpp linearise/Threads.cpp linearise/Values.cpp linearise/Widen.cpp

@@ -2,8 +2,8 @@
 
 #include "analyse/Overwrites.h"
 #include "analyse/Print.h"
-#include "analyse/Revise.h"
 #include "prepare/Limits.h"
+#include "revise/Revise.h"
 #include "storage/Storage.h"
 #include "support/Operations.h"
 #include "llvm/IR/InstIterator.h"
@@ -39,7 +39,7 @@ struct Findings {
 /// Turns the functions of \p P into its derivative, unless it reports an error.
 static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, Remarks &Said) {
   std::optional<Findings> Found(P);
-  for (const auto Revise : {decideFallbacks, demoteMixedValues})
+  for (const auto Revise : {removeCandidates, decideFallbacks, demoteMixedValues})
     while (Revise(P, Found->Active))
       Found.emplace(P);
   const Activity &Active = Found->Active;
@@ -72,9 +72,7 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, R
 }
 
 Program Server::prepare(const Entry &Root, Diagnostics &Diags, Candidates *Targets) {
-  Candidates Any;
-  Program P =
-      adpass::prepare(Root, [&](Function &F) { serveAll(F); }, Targets ? *Targets : Any, Diags);
+  Program P = adpass::prepare(Root, [&](Function &F) { serveAll(F); }, Targets, Diags);
   print("prepare", P);
   return P;
 }
@@ -125,12 +123,12 @@ void Server::serve(CallBase &Call) {
     Diags.hold();
     Program P = prepare(createEntry(*R), Diags, &Targets);
     const bool Derived = derive(P, {R->Direction, R->Width, R->Join}, Diags);
-    if (LinksLater && (P.MayLackTargets || any_of(Diags.held(), [](const Diagnostics::Held &H) {
-                         return H.AtUnknownCode && H.Severity == DS_Error;
-                       })))
-      return leaveForLinker(Call);
     if (!Derived && rejectCandidates(Diags, Targets))
       continue;
+    if (LinksLater && (P.MayLackTargets || any_of(Diags.held(), [](const Diagnostics::Held &H) {
+                         return H.AtUnknownCode;
+                       })))
+      return leaveForLinker(Call);
     Diags.release();
     return Derived ? replaceRequest(*R, *P.Root.F) : discardRequest(Call);
   }

@@ -10,6 +10,10 @@
 
 namespace adpass {
 
+/// Each thread has a copy of a variable's shadow, which each request clears. A larger one is
+/// overlaid.
+static constexpr uint64_t MaxShadowVariable = 64 << 10;
+
 /// Whether the module may keep a pointer into \p V.
 static bool isAddressKept(const Value &V) {
   return any_of(V.uses(), [](const Use &U) {
@@ -38,9 +42,10 @@ void Activity::connect(const Transfer &T) {
         connect(From.Obj, Active, To.Obj, Active);
         if (To.Obj->isAmbient())
           connect(From.Obj, Active, &Pointers.ambient(), Filled);
-        // The overlay is only worth having if something is read from it.
-        if (From.Obj->isAmbient() && From.Obj->Shadowable)
-          connect(From.Obj, Active, &Pointers.ambient(), Shadowed);
+        // Global memory needs a shadow only if something is read from it.
+        if (From.Obj->Shadowable)
+          connect(From.Obj, Active, From.Obj, Shadowed);
+        ReadsAmbient |= From.Obj->isAmbient();
       }
       if (Unclear && !T.isCopy() && !ToFloat &&
           !Integers.contains(T.To.InMemory ? From.Obj : To.Obj))
@@ -119,10 +124,11 @@ void Activity::connectGlobals() {
       connect(&Obj, Shadowed, Any, Shadowed);
       connect(Any, Shadowed, Obj.Shadowable ? &Obj : nullptr, Shadowed);
     } else if (Obj.Kind == Object::Global && G && !G->isConstant()) {
-      connect(&Obj, Active, Obj.Shadowable ? &Obj : nullptr, Shadowed);
       if (G->hasLocalLinkage() && !isAddressKept(*G))
         continue;
       Aliased.insert(&Obj);
+      if (ReadsAmbient && Obj.Shadowable)
+        connect(&Obj, Active, &Obj, Shadowed);
       connect(&Obj, Active, Any, Active);
       connect(Any, Filled, &Obj, Active);
     }
@@ -175,10 +181,10 @@ void Activity::solve(const Program &P) {
       connect(&Obj, Active, &Obj, Shadowed);
     connectPointers(Obj, Pending);
   }
-  connectGlobals();
   connectAliases(P);
   for (const Transfer &T : Pointers.transfers())
     connect(T);
+  connectGlobals();
   for (Function *F : P.Functions)
     for (Instruction &I : instructions(F))
       if (const std::optional<Launch> L = Launch::of(I); L && L->isMarked())
@@ -208,13 +214,16 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
     solve(P);
   }
   for (const Object &Obj : Pointers.objects())
-    if ((Obj.Kind == Object::Global || Obj.Kind == Object::Library) && is(Obj, Active) &&
-        !Obj.isReadOnly() && (!Visible || !Obj.isAmbient()) &&
-        !(Obj.Origin && Obj.Origin->getName().starts_with("adpass_")))
+    if ((Obj.Kind == Object::Global || Obj.Kind == Object::Library) &&
+        (is(Obj, Active) || is(Obj, Shadowed)) && !Obj.isReadOnly() &&
+        (!Visible || !Obj.isAmbient()) && !isOwnVariable(Obj.Origin))
       Visible = &Obj;
 }
 
 bool Activity::isOverlaid(const Object &Obj) const {
+  if (const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
+      G && Obj.Shadowable && sizeOf(G->getValueType(), G->getDataLayout()) > MaxShadowVariable)
+    return is(Obj, Shadowed);
   return is(Pointers.ambient(), Shadowed) && is(Obj, Shadowed) &&
          (Obj.isAmbient() || Aliased.contains(&Obj) ||
           (Obj.Kind == Object::Heap && Obj.Escapes && !Obj.Returned &&

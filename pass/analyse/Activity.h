@@ -76,6 +76,7 @@ private:
   std::vector<SmallVector<unsigned, 0>> Edges;
   BitVector Holds;
   DenseSet<const Object *> Launched, Integers, Aliased;
+  bool ReadsAmbient = false;
   const Object *Visible = nullptr;
 };
 

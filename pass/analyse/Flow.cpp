@@ -60,7 +60,7 @@ SmallVector<Transfer, 2> transfersOf(Instruction &I) {
         Out.push_back(copyOf(*Call, *Known));
         Out[1].To = Out[1].From;
       }
-      if (I.getType()->isPointerTy())
+      if (I.getType()->isPointerTy() && Known->Params.front() == Dest)
         Add({&I, false}, {Known->get(*Call, Dest), false});
     } else if (classify(*Call) == CallKind::Defined) {
       for (auto [Formal, Actual] : zip(calleeOf(*Call)->args(), Call->args()))

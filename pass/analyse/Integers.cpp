@@ -11,7 +11,7 @@ namespace {
 struct Integer {
   Offsets At;
   uint64_t Size;
-  bool Presumed = false; ///< It is only known to be in a tagged union.
+  bool Presumed = false; ///< Only a type speaks for it.
 };
 using Integers = SmallVector<Integer, 0>;
 } // namespace
@@ -40,6 +40,18 @@ static bool worksOnBits(const User *U) {
                   return isa<ConstantInt>(V) && !isSmallInteger(V) &&
                          !cast<Constant>(V)->isNullValue();
                 }));
+}
+
+/// Whether \p V loads the bits of a float that has just been stored, whatever happens.
+static bool readsFloat(const Value &V) {
+  const auto *Load = dyn_cast<LoadInst>(&V);
+  auto IsChosen = [](const User *U) { return all_of(U->users(), IsaPred<SelectInst>); };
+  if (!Load || all_of(Load->users(), [&](const User *U) { return !U->use_empty() && IsChosen(U); }))
+    return false;
+  for (const Instruction *I = Load; (I = I->getPrevNode());)
+    if (I->mayWriteToMemory() && getLoadStorePointerOperand(I) == Load->getPointerOperand())
+      return getLoadStoreType(I)->isFloatingPointTy();
+  return false;
 }
 
 /// Whether \p V is made as an integer, and not just passed on.
@@ -71,7 +83,7 @@ DenseSet<const Object *> findIntegers(const PointsTo &Pointers, const Types &Con
       for (uint64_t I = 0; I < std::min<uint64_t>(F.Count, MaxPlaces + 1); ++I)
         Add(Obj, {F.At + Offsets{static_cast<int64_t>(I * Size), 0}, Size});
     }
-    for (const Offsets At : Contents.taggedUnions(Obj))
+    for (const Offsets At : Contents.presumedIntegers(Obj))
       for (const uint64_t Size : {1, 2, 4, 8})
         Add(Obj, {At, Size, true});
     Value *V = Obj.Kind == Object::Register ? Obj.Origin : nullptr;
@@ -102,9 +114,12 @@ DenseSet<const Object *> findIntegers(const PointsTo &Pointers, const Types &Con
 
   DenseSet<const Object *> Values;
   for (const Object &Obj : Pointers.objects())
-    if (Obj.Kind == Object::Register && any_of(Found[Obj.Id], [&](const Integer &I) {
-          return !I.Presumed || none_of(Obj.Origin->users(), worksOnBits);
-        }))
+    if (Obj.Kind == Object::Register &&
+        any_of(Found[Obj.Id],
+               [&](const Integer &I) {
+                 return !I.Presumed || none_of(Obj.Origin->users(), worksOnBits);
+               }) &&
+        !readsFloat(*Obj.Origin))
       Values.insert(&Obj);
   return Values;
 }

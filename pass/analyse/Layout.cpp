@@ -22,7 +22,7 @@ struct Byte {
 } // namespace
 
 /// Lays \p New over \p Old. An integer may be carrying anything, so it wins only by rank.
-static void overlay(Byte &Old, const Byte &New) {
+static void merge(Byte &Old, const Byte &New) {
   if (!New.Ty || (Old.Ty && New.Rank < Old.Rank))
     return;
   if (!Old.Ty || New.Rank > Old.Rank || Old.isInteger())
@@ -51,8 +51,8 @@ static void paint(const Fact &F, MutableArrayRef<Byte> Window, const DataLayout 
   const int64_t Extent = Size * F.Count;
   for (int64_t Start = Stride ? F.At.first() - Stride : F.At.Base; Start < End; Start += Stride) {
     for (int64_t At = std::max<int64_t>(Start, 0); At < std::min(Start + Extent, End); ++At)
-      overlay(Window[At], {F.Ty, F.Rank, static_cast<uint8_t>((At - Start) % Size), false,
-                           kindOf(*F.Ty, Start % Size == 0)});
+      merge(Window[At], {F.Ty, F.Rank, static_cast<uint8_t>((At - Start) % Size), false,
+                         kindOf(*F.Ty, Start % Size == 0)});
     if (!Stride)
       break;
   }
@@ -193,7 +193,7 @@ Layout resolveLayout(ArrayRef<SmallVector<Fact>> Views, uint64_t Size, const Dat
     for (const Fact &F : View)
       paint(F, Own, DL);
     for (auto [Merged, B] : zip(Window, Own))
-      overlay(Merged, {B.Ty, 0, B.Index, B.Conflict, B.Kinds});
+      merge(Merged, {B.Ty, 0, B.Index, B.Conflict, B.Kinds});
   }
   // A prefix that only repeats the period says nothing.
   auto Same = [](const Byte &A, const Byte &B) {

@@ -147,6 +147,8 @@ void Analysis::record(Instruction &I, unsigned Position) {
     if (Known->Does == Role::Upkeep && Known->Memory == Space::Plain && I.mayWriteToMemory())
       Write(Known->get(*Call, Dest));
     // Output functions read what they are given, perhaps through an argument buffer.
+    if (Known->Does == Role::Interior)
+      Read(nullptr);
     if (Known->Does == Role::Inactive && !isa<IntrinsicInst>(I) && I.mayReadFromMemory() &&
         Known->Memory == Space::Plain)
       Read(nullptr);

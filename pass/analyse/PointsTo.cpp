@@ -4,6 +4,7 @@
 #include "rules/Library.h"
 #include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -53,7 +54,7 @@ bool adjustsAddress(const Instruction &I) {
   if (const auto *II = dyn_cast<IntrinsicInst>(&I))
     return II->getIntrinsicID() == Intrinsic::ptrmask;
   if (const LibraryCall *Known = findLibraryCall(I))
-    return Known->Does == Role::Downcast;
+    return Known->Does == Role::Interior;
   if (!I.getType()->isIntegerTy(8 * PointerBytes))
     return false;
   if (I.getOpcode() == Instruction::Sub)
@@ -66,6 +67,15 @@ static bool alignsToWord(const Instruction &I) {
   const auto *Mask = dyn_cast<ConstantInt>(I.getOperand(1));
   return (isa<CallBase>(I) || I.getOpcode() == Instruction::And) && Mask &&
          Mask->getValue().isNegatedPowerOf2() && Mask->getZExtValue() % PointerBytes == 0;
+}
+
+/// How far the result of \p Call, whose role is Interior, may be from its first argument.
+static Offsets distanceOf(const CallBase &Call) {
+  if (calleeOf(Call)->getName() != "__dynamic_cast")
+    return {0, 1};
+  // The last argument is where the base lies in the derived class, if that is known.
+  const auto *Base = dyn_cast<ConstantInt>(Call.getArgOperand(3));
+  return Base && !Base->isNegative() ? Offsets{-Base->getSExtValue(), 0} : Offsets{0, PointerBytes};
 }
 
 static bool insert(Places &Set, Place New) {
@@ -112,6 +122,7 @@ private:
   Object &createBeyond(Object::KindTy Kind, bool Unneeded);
   Object &registerFor(Value *V);
   Object &allocation(Value &Site);
+  void readInitialiser(Object &Obj);
   Object &pointee(const Place &Holder, Object &Beyond, Value &Site);
 
   Places read(Value *Pointer);
@@ -176,9 +187,6 @@ Object &PointsTo::Solver::allocation(Value &Site) {
   if (isa<Instruction>(Site))
     return *(Obj = &create(isa<AllocaInst>(Site) ? Object::Stack : Object::Heap, &Site));
   Obj = &createOutside(*Unknown, &representative(Site));
-  if (isa<Function>(Site) || describesType(&Site) ||
-      (Obj->isReadOnly() && !holds(cast<GlobalVariable>(Site).getValueType(), &Type::isPointerTy)))
-    Obj->Pointers.clear();
   if (isa<GlobalVariable>(Site) && !Obj->isAmbient())
     Obj->Shadowable = !Obj->isReadOnly() && !isDevice(*P.Root.F->getParent());
   if (auto *G = dyn_cast<GlobalVariable>(&Site);
@@ -190,7 +198,33 @@ Object &PointsTo::Solver::allocation(Value &Site) {
       return Param.Variable == G;
     });
   }
-  return *Obj;
+  Object &Created = *Obj;
+  if (Created.isReadOnly())
+    readInitialiser(Created);
+  return Created;
+}
+
+/// Says where the pointers of the read-only \p Obj lead, if that is known and they are few.
+void PointsTo::Solver::readInitialiser(Object &Obj) {
+  auto *G = dyn_cast<GlobalVariable>(Obj.Origin);
+  if (!G || G->getName().starts_with("_ZTI") ||
+      (!describesType(G) && !holds(G->getValueType(), &Type::isPointerTy)))
+    return Obj.Pointers.clear();
+  if (!G->hasDefinitiveInitializer() || sizeOf(G->getValueType(), DL) > MaxFields * PointerBytes) {
+    Obj.Pointers[0].Targets[0].Obj = describesType(G) ? Foreign : Unknown;
+    return;
+  }
+  Obj.Pointers.clear();
+  for (const Leaf &L : leaves(G->getValueType(), DL))
+    if (Value *C = L.Ty->isPointerTy() ? ConstantFoldLoadFromConst(G->getInitializer(), L.Ty,
+                                                                   APInt(64, L.Offset), DL)
+                                       : nullptr) {
+      registerFor(C);
+      // There is no shadow pointer to be read here, so a variable is reached as ambient memory.
+      for (const Place &At : Result.targets(C))
+        Obj.Pointers.push_back({{static_cast<int64_t>(L.Offset), 0},
+                                {At.Obj->isReadOnly() ? At : Place{Unknown, {}}}});
+    }
 }
 
 /// The piece of outside memory that a pointer read from \p Holder leads to. A field has one such
@@ -343,14 +377,17 @@ void PointsTo::Solver::visitCall(CallBase &Call) {
     Exceptions = Exceptions ? Exceptions : &createOutside(*Unknown, &Call);
     return addPointer({&registerFor(&Call), {}}, {Exceptions, {}});
   }
+  if (Value *Out = Known && Known->Does == Role::Text ? Known->get(Call, AddressOut) : nullptr)
+    StoreThrough(Out, *Foreign);
   // The library keeps no shadow pointers, so a string's characters may become their own shadow.
   if (Known && Known->Does == Role::Text)
     for (Value *Arg : Call.args())
       for (const Place &Holder : Arg->getType()->isPointerTy() ? read(Arg) : Places()) {
         Readers[Holder.Obj->Id].insert(Current);
+        Holder.Obj->Lent = true;
         for (const Object::Field &Field : Holder.Obj->Pointers)
           for (const Place &Target : (Field.At - Holder.At).first() ? Places() : Field.Targets)
-            Target.Obj->Optional = true;
+            Target.Obj->Optional = Target.Obj->Lent = true;
       }
   if (Kind == CallKind::Opaque)
     for (Value *Arg : Call.args()) {
@@ -382,10 +419,7 @@ void PointsTo::Solver::visit(Instruction &I) {
   } else if (isOperation(I, "overlay")) {
     Shift(I.getOperand(0), {0, 1});
   } else if (adjustsAddress(I) && findLibraryCall(I)) {
-    // The last operand is where the base lies in the derived class, if that is known.
-    const auto *Base = dyn_cast<ConstantInt>(I.getOperand(3));
-    Shift(I.getOperand(0), Base && !Base->isNegative() ? Offsets{-Base->getSExtValue(), 0}
-                                                       : Offsets{0, PointerBytes});
+    Shift(I.getOperand(0), distanceOf(cast<CallBase>(I)));
   } else if (adjustsAddress(I) && alignsToWord(I)) {
     for (const Place &Target : read(I.getOperand(0)))
       addPointer({&registerFor(&I), {}}, {Target.Obj, {0, PointerBytes}});

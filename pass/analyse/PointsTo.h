@@ -55,6 +55,7 @@ struct Object {
   bool Private = false;    ///< An entry function's by-value memory, which overlaps nothing.
   bool Unneeded = false;   ///< Reached from an ad_dupnoneed argument.
   bool Escapes = false;    ///< Local, and reachable from outside the request.
+  bool Lent = false;       ///< A function of text may have handed out pointers into it.
   bool Returned = false;   ///< The same, from memory whose shadow is the caller's.
   bool Shadowable = false; ///< Global, and can be given a shadow.
   bool Optional = false;   ///< Perhaps its own shadow, though it is an argument or local.
@@ -74,7 +75,7 @@ struct Object {
   bool hasOwnShadow() const { return Kind != Caller && !Returned; }
   bool isReadOnly() const;
   /// Whether it may overlap other objects for which this holds.
-  bool isExposed() const { return isLocal() ? Escapes || Optional : Kind != Register && !Private; }
+  bool isExposed() const { return isLocal() ? Escapes || Lent : Kind != Register && !Private; }
 };
 
 class PointsTo {

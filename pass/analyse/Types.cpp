@@ -61,7 +61,10 @@ bool Types::add(Evidence &E, const Fact &F, uint64_t Enough) {
 void Types::declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads) {
   Type *Element = elementOf(Ty);
   const uint64_t Extent = DL.getTypeAllocSize(Ty), Step = DL.getTypeAllocSize(Element);
-  E.HasUnion |= isUnion(Element);
+  if (isUnion(Element)) {
+    E.HasUnion = true;
+    E.Unions.push_back({At, Extent, Element, Leads});
+  }
   if (!Extent || isUnion(Element))
     return;
   const uint64_t Count = Extent / Step;
@@ -83,8 +86,9 @@ void Types::declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads)
         if (Struct->isLiteral() && Ty->isIntegerTy() &&
             none_of(Struct->elements(), isArrayOfNumbers))
           continue;
-        if (isUnion(elementOf(Ty)) && (InMixed || Members.size() > 1))
-          E.Tagged.push_back(
+        if ((isUnion(elementOf(Ty)) || (Ty->isIntegerTy(64) && Struct->hasName())) &&
+            (InMixed || Members.size() > 1))
+          E.Presumed.push_back(
               At + exactly(Start + Members[I]) +
               Offsets{0, Ty->isArrayTy() ? DL.getTypeAllocSize(elementOf(Ty)) : uint64_t{0}});
         declare(E, At + exactly(Start + Members[I]), Ty, InMixed || Scalars.size() > 1,
@@ -266,10 +270,16 @@ SmallVector<Fact> Types::view(const Place &P, const Transfer *T) const {
     append_range(Facts, Known[P.Obj->Id].Facts);
   }
   for (Fact &F : Facts) {
+    // In a union, no type outranks another, and an integer may be carrying any of them.
+    if (const Evidence &E = Known[P.Obj->Id]; E.HasUnion && OnHost) {
+      auto Encloses = [&](const Member &M) {
+        return static_cast<uint64_t>((F.At - M.At).first()) < M.Extent;
+      };
+      if (!F.Ty->isIntegerTy() || E.Unions.empty() || any_of(E.Unions, Encloses))
+        F.Rank = !F.Ty->isIntegerTy();
+    }
     F.At = F.At - Origin;
     F.Rank = std::min(F.Rank, rankOf(Origin));
-    if (Known[P.Obj->Id].HasUnion && OnHost && !F.Ty->isIntegerTy())
-      F.Rank = 1;
     // Byte arithmetic has hidden the alignment. An access starts where a scalar does.
     const uint64_t Size = sizeOf(F.Ty, DL);
     if (F.At.Stride && F.At.Stride < Size)
@@ -395,7 +405,8 @@ bool Types::leadsToFloat(const Value &Pointer) const {
   const Places Targets = Pointers.targets(&Pointer);
   return !Targets.empty() && all_of(Targets, [&](const Place &P) {
     const Layout L = resolveLayout(view(P, nullptr), 1, DL);
-    return L.Cuts && !L.Conflict && !(L.Kinds & runtime::OtherKinds) &&
+    return L.Cuts && !L.Conflict && !(hasUnion(*P.Obj) && P.At.Stride) &&
+           !(L.Kinds & runtime::OtherKinds) &&
            (!P.At.Stride || none_of(Known[P.Obj->Id].Facts,
                                     [](const Fact &F) { return !F.Ty->isFloatingPointTy(); }));
   });

@@ -30,15 +30,15 @@ public:
   bool tagsFloats() const { return TagsFloats; }
   /// Where the type of \p Obj says that it has integers.
   SmallVector<Fact> declaredIntegers(const Object &Obj) const;
-  /// Where it says that a union lies beside other members, which may tell what that holds.
-  ArrayRef<Offsets> taggedUnions(const Object &Obj) const { return Known[Obj.Id].Tagged; }
+  /// Where it says that there may be: in a union with a tag beside it, or in a struct of words.
+  ArrayRef<Offsets> presumedIntegers(const Object &Obj) const { return Known[Obj.Id].Presumed; }
   /// Whether \p Pointer certainly leads to a float.
   bool leadsToFloat(const Value &Pointer) const;
   /// Whether it may lead to a pointer.
   bool leadsToPointer(const Value &Pointer) const;
 
 private:
-  /// An array that is a member of a struct with other types in it.
+  /// A union, or an array that is a member of a struct with other types in it.
   struct Member {
     Offsets At;
     uint64_t Extent;
@@ -50,8 +50,9 @@ private:
     SmallVector<Member, 0> Arrays;
     /// Declared so. Halves are often moved as a `float4`, which is then no evidence.
     bool OnlyHalves = false;
-    bool HasUnion = false;          ///< So facts that disagree may all be true.
-    SmallVector<Offsets, 0> Tagged; ///< Where unions lie beside other members.
+    bool HasUnion = false;         ///< So facts that disagree may all be true.
+    SmallVector<Member, 0> Unions; ///< Those whose places are known.
+    SmallVector<Offsets, 0> Presumed;
   };
 
   void declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads);

@@ -4,6 +4,8 @@
 #include "ptx/Raise.h"
 #include "rules/CudaLibrary.h"
 #include "support/Operations.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AttributeMask.h"
 
 namespace adpass {
@@ -83,7 +85,11 @@ void Lineariser::allocate(CallBase &Call, const LibraryCall &Known) {
       Primal = B.CreateSelect(B.CreateIsNull(&Call), B.CreateLoad(B.getPtrTy(), Holder),
                               Constant::getNullValue(B.getPtrTy()));
     Value *Shadow = allocateShadow(Call, Primal, Total(Size));
-    return Holder ? storeShadowPointer(Holder, Shadow) : define(Call, {0, Call.getType()}, Shadow);
+    return Holder
+               ? storeShadowPointer(Holder, Active.isOverlaid(*Active.Pointers.allocationOf(&Call))
+                                                ? Primal
+                                                : Shadow)
+               : define(Call, {0, Call.getType()}, Shadow);
   }
 
   Value *Slot = createTemporary(B.getPtrTy()), *Pitch = createTemporary(B.getInt64Ty());
@@ -129,7 +135,9 @@ void Lineariser::callText(CallBase &Call) {
   for (Value *Arg : Call.args()) {
     if (!Arg->getType()->isPointerTy() || !shadowOf(Arg))
       continue;
-    if (Active.reaches(*Arg, Activity::Active) && Active.Contents.leadsToFloat(*Arg))
+    const bool IsThis =
+        Arg == Call.getArgOperand(0) && calleeOf(Call)->getName().starts_with("_ZN");
+    if (!IsThis && Active.reaches(*Arg, Activity::Active) && Active.Contents.leadsToFloat(*Arg))
       Diags.error(Call,
                   "the address of an active number is passed to " + quote(*calleeOf(Call)) +
                       ", which handles only text; use a variable of its own, and assign that");
@@ -139,18 +147,40 @@ void Lineariser::callText(CallBase &Call) {
   }
 }
 
+/// Whether the program reads bytes from a file or a stream.
+static bool readsFiles(const Activity &Active) {
+  return any_of(Active.Pointers.objects(), [](const Object &Obj) {
+    const auto *Call = dyn_cast_or_null<CallBase>(Obj.Origin);
+    const StringRef Name = Call ? Call->getCalledOperand()->getName() : "";
+    return Name == "fread" || Name.ends_with("4readEPcl");
+  });
+}
+
 void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
   if (Known.blocksHost(Call))
     step(&Call, Step::Order);
   switch (Known.Does) {
   case Role::Inactive:
+    if (Value *Bytes = Known.get(Call, Source);
+        Bytes && Active.reaches(*Bytes, Activity::Active) && readsFiles(Active))
+      Diags.report(&Call,
+                   "active data may be written to a file here, and what is read back has no "
+                   "derivative; keep it in memory",
+                   DS_Warning);
+    return;
   case Role::Raised:
     return;
   case Role::Text:
     return callText(Call);
   case Role::Exception:
     return define(Call, {0, Call.getType()}, Overlay ? overlayOf(&Call) : nullptr);
-  case Role::Downcast:
+  case Role::Throw:
+    // A handler is given a thrown pointer itself, by the library.
+    if (Catches && Call.getArgOperand(1)->getName().starts_with("_ZTIP") &&
+        Active.reaches(*Call.getArgOperand(0), Activity::Shadowed))
+      Diags.error(Call, "a pointer to active data can't be thrown; throw a struct that holds it");
+    return;
+  case Role::Interior:
     return adjustAddress(Call);
   case Role::Identity:
     return visitInstruction(Call);
@@ -248,6 +278,8 @@ static std::string explain(const CallBase &Call) {
             rejectionsAt(Call))
         .str();
   const StringRef Name = Callee->getName();
+  if (Name.starts_with("llvm.coro."))
+    return "a coroutine, which can't be differentiated; use an ordinary function";
   if (isCudaName(Name) && Name.contains("Launch"))
     return quote(*Callee) + ", which can't be differentiated; launch a marked kernel with <<<>>>";
   if (Callee->isIntrinsic() || Name.starts_with("__nv_") || isCudaName(Name))
@@ -255,6 +287,11 @@ static std::string explain(const CallBase &Call) {
   if (!Callee->isDeclaration())
     return quote(*Callee) + ", which can't be differentiated because it is weak, variadic or "
                             "called without its prototype; give it a prototype and one body";
+  if (LibFunc Which; TargetLibraryInfo(TargetLibraryInfoImpl(Call.getModule()->getTargetTriple()))
+                         .getLibFunc(Name, Which) ||
+                     StringRef(demangle(Name)).starts_with("std::") || Name.starts_with("pthread_"))
+    return quote(*Callee) + ", a library function for which no derivative is known; call it "
+                            "outside the request";
   return quote(*Callee) +
          ", which has no body in this file; include its definition, or compile "
          "with -flto and link with -fuse-ld=lld -Wl,--load-pass-plugin=libADPass.so";
@@ -277,13 +314,13 @@ void Lineariser::checkOpaque(CallBase &Call) {
     if (Arg->getType()->isPointerTy() && !Active.visibleGlobal())
       checkReadThrough(Call, *Arg);
   if (Active.isGivenDerivatives(Call))
-    Diags.error(Call, "active data is passed to " + explain(Call));
-  else if (const Object *Leaked = Active.visibleGlobal(); Leaked && Call.mayReadFromMemory())
-    Diags.error(Call, "an active value is stored in " +
-                          (isa_and_nonnull<GlobalVariable>(Leaked->Origin)
-                               ? "the global variable " + quote(*Leaked->Origin)
-                               : "global memory") +
-                          ", where it may be read by " + explain(Call));
+    Diags.unknownCode(Call, "active data is passed to " + explain(Call));
+  else if (const Object *Global = Active.visibleGlobal(); Global && Call.mayReadFromMemory())
+    Diags.unknownCode(Call, "an active value is stored in " +
+                                (isa_and_nonnull<GlobalVariable>(Global->Origin)
+                                     ? "the global variable " + quote(*Global->Origin)
+                                     : "global memory") +
+                                ", where it may be read by " + explain(Call));
 }
 
 /// Whether \p Call is PTX with no translation that is given active data. It may take and return

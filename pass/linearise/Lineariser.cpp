@@ -120,8 +120,8 @@ void Lineariser::run(const Program &P) {
     append_range(Primal, make_pointer_range(*BB));
   defineGlobals(P);
   // A launch starts with fresh shadows.
-  if (&F == P.Root.F && !P.Shadows.empty() && !P.Root.IsKernel)
-    checkVariables(Primal);
+  if (&F == P.Root.F && (!P.Shadows.empty() || P.Overlay) && !P.Root.IsKernel)
+    checkVariables(P, Primal);
   for (Instruction *I : Primal) {
     if (I->isTerminator() && !isa<InvokeInst, ReturnInst>(I))
       continue;

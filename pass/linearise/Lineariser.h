@@ -73,7 +73,10 @@ private:
   // Globals.cpp
   void defineGlobals(const Program &P);
   Value *overlayOf(Value *Pointer);
-  Value *orAmbient(Value *Loaded, Value &V, Leaf Slot);
+  bool mayBeOverlaid(const Value &V, Leaf Slot) const;
+  Value *unlessOverlaid(Value *Shadow, Value &V, Leaf Slot);
+  Value *orOverlaid(Value *Loaded, Value &V, Leaf Slot);
+  void checkVariables(const Program &P, ArrayRef<Instruction *> InOrder);
 
   // Memory.cpp
   Address addressOf(Value *Pointer);
@@ -82,6 +85,7 @@ private:
   void checkReadOf(Instruction &At, const Object &Obj);
   void checkReadThrough(Instruction &At, const Value &Pointer);
   bool checkStoredBits(Instruction &I, const Transfer &T);
+  bool isHiddenFromCaller(const Value &Pointer) const;
   bool outlivesRequest(const Value &Pointer) const;
   void storeShadowPointer(Value *Pointer, Value *Shadow);
   void emitZero(const Region &R);
@@ -100,7 +104,6 @@ private:
   void elect(AtomicRMWInst &Atomic, const Address &At, Value *Tangent);
   void visitAtomicRMWInst(AtomicRMWInst &Atomic);
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &Atomic) { checkAtomic(Atomic); }
-  void checkVariables(ArrayRef<Instruction *> InOrder);
   void checkAtomic(Instruction &Atomic);
 
   // Launches.cpp

@@ -110,7 +110,7 @@ void Lineariser::visitLoadInst(LoadInst &Load) {
     Value *Loaded =
         shadowOf(Pointer) ? loadShadow(addressOf(Pointer), Slot, Load.getAlign(), Load) : nullptr;
     if (Slot.Ty->isPointerTy())
-      Loaded = orAmbient(Loaded, Load, Slot);
+      Loaded = orOverlaid(Loaded, Load, Slot);
     if (const Object *Obj = leakedInto(*Pointer))
       Loaded = lost(Load, Slot, explainLeak(*Obj), materialise(Loaded, &Load, Slot),
                     severityOfLeak(*Obj));
@@ -144,7 +144,7 @@ bool Lineariser::checkStoredBits(Instruction &I, const Transfer &T) {
   return false;
 }
 
-static bool hasOwnShadow(const Value &Pointer, const Activity &Active) {
+bool Lineariser::isHiddenFromCaller(const Value &Pointer) const {
   return all_of(Active.Pointers.targets(&Pointer),
                 [](const Place &P) { return P.Obj->hasOwnShadow(); });
 }
@@ -165,7 +165,7 @@ void Lineariser::storeShadow(Value *Pointer, const Address &At, Leaf Slot, Align
   // So a float's shadow is cleared in the forward sweep, and a pointer's in the reverse sweep.
   // A variable's shadow is too, since an earlier request may have left an adjoint there.
   const bool Tags =
-      Slot.Ty->isFloatTy() && Active.Contents.tagsFloats() && hasOwnShadow(*Pointer, Active);
+      Slot.Ty->isFloatTy() && Active.Contents.tagsFloats() && isHiddenFromCaller(*Pointer);
   if (Active.reaches(*Pointer, Activity::Active) &&
       (Tags || Active.Contents.isReused(*Pointer, Slot) ||
        (IsFloat && outlivesRequest(*Pointer)))) {
@@ -194,8 +194,9 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
     }
     for (const Leaf &Slot : L.scalars(T.Size, DL))
       if (HoldsTangents || Slot.Ty->isPointerTy())
-        storeShadow(Pointer, At, Slot, Store.getAlign(),
-                    materialise(carried(Store, Stored, Slot), Stored, Slot));
+        storeShadow(
+            Pointer, At, Slot, Store.getAlign(),
+            unlessOverlaid(materialise(carried(Store, Stored, Slot), Stored, Slot), *Stored, Slot));
   }
 }
 
@@ -253,7 +254,7 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   const Transfer &T = Active.Pointers.transfers(Call).front();
   const Layout &L = Active.Contents.of(T);
   Value *To = T.To.V, *From = Known.get(Call, Source);
-  if (Call.getType()->isPointerTy())
+  if (Call.getType()->isPointerTy() && Known.Params.front() == Dest)
     define(Call, {0, Call.getType()}, shadowOf(To));
   if (From && (L.hasFloats() || L.Gaps))
     checkReadThrough(Call, *From);
@@ -274,7 +275,7 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   if (outlivesRequest(*To) && !isa<MemMoveInst>(Call) && !L.Masked)
     B.CreateMemSet(Into.Shadow, B.getInt8(0), Length, {});
   Region R{&Call, &L, Into.Shadow, Into.Shadow, Length};
-  R.OwnDest = hasOwnShadow(*To, Active);
+  R.OwnDest = isHiddenFromCaller(*To);
   R.Tags = Active.Contents.tagsFloats();
   if (From && shadowOf(From)) {
     const Address Origin = addressOf(From);
@@ -282,7 +283,7 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
     R.Bytes = unlessConstant(Origin, Length, None);
     R.Ambiguous =
         Active.isAmbiguous(T) || (L.Conflict && L.Kinds & runtime::Floats &&
-                                  L.Kinds & runtime::Doubles && !hasOwnShadow(*From, Active));
+                                  L.Kinds & runtime::Doubles && !isHiddenFromCaller(*From));
     CallInst *Copy = repeat(Call, {{Dest, R.Dest}, {Source, R.Source}, {Bytes, R.Bytes}});
     step(Copy, {Step::Copy, Into.Shared || Origin.Shared, R});
     if (R.isCuda())
@@ -296,8 +297,7 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   R.Bytes = Length;
   R.Ambiguous = false;
   emitZero(R);
-  if (L.isLeftToRunTime() && L.Kinds & runtime::Pointers && !R.isCuda() &&
-      !isDevice(*F.getParent()))
+  if (R.isFoundAtRunTime() && L.Kinds & runtime::Pointers)
     callRuntime(B, "adopt_addresses",
                 {B.getInt64(L.Kinds), Into.Shadow, To, B.CreateZExt(Length, B.getInt64Ty())});
   else if (L.hasPointers())

@@ -10,6 +10,10 @@ bool Region::isCuda() const {
   return Known && Known->Memory != Space::Plain;
 }
 
+bool Region::isFoundAtRunTime() const {
+  return Contents->isLeftToRunTime() && !isCuda() && !isDevice(*Primal->getModule());
+}
+
 Value *streamOf(IRBuilderBase &B, CallBase &Call) {
   Value *Null = Constant::getNullValue(B.getPtrTy());
   Value *Named = findLibraryCall(Call)->get(Call, Stream);

@@ -17,6 +17,8 @@ struct Region {
   Value *Described = nullptr;         ///< A runtime::Layout, in place of that of Contents.
 
   bool isCuda() const;
+  /// Whether its bytes have several types, which the runtime can tell apart.
+  bool isFoundAtRunTime() const;
   /// Its runtime::Layout.
   Value *layout() const;
   /// Calls the runtime's function \p Name, or `cuda_` \p Name, on the region.

@@ -13,21 +13,6 @@ void Lineariser::shuffle(CallBase &Call) {
   }
 }
 
-/// A variable's shadow isn't cleared by what happens between two requests.
-void Lineariser::checkVariables(ArrayRef<Instruction *> InOrder) {
-  SmallPtrSet<const Object *, 4> Seen;
-  for (Instruction *I : InOrder)
-    for (const Transfer &T : Active.Pointers.transfers(*I))
-      for (const Place &P : Active.Pointers.places(T.From.InMemory ? T.From : T.To))
-        if (P.Obj->Kind == Object::Variable && Seen.insert(P.Obj).second &&
-            isa<LoadInst, AtomicRMWInst>(I) && Active.is(*P.Obj, Activity::Active))
-          Diags.report(I,
-                       "the variable " + quote(*P.Obj->Origin) +
-                           " is used before it is set, so it may have the derivatives that an "
-                           "earlier request left; set it in the differentiated function",
-                       DS_Warning);
-}
-
 void Lineariser::checkAtomic(Instruction &Atomic) {
   const Transfer &T = Active.Pointers.transfers(Atomic).front();
   const Layout &L = Active.Contents.of(T);

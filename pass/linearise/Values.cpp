@@ -196,10 +196,26 @@ void Lineariser::visitSelectInst(SelectInst &Select) {
   }
 }
 
+/// Whether \p V is the difference of pointers into two allocations, which their shadows don't
+/// share.
+static bool spansObjects(Value *V, const PointsTo &Pointers) {
+  Value *To, *From;
+  if (!match(V, m_Sub(m_PtrToInt(m_Value(To)), m_PtrToInt(m_Value(From)))))
+    return false;
+  const Places Ends = Pointers.targets(To), Starts = Pointers.targets(From);
+  return !Ends.empty() && !Starts.empty() && all_of(Ends, [&](const Place &End) {
+    return End.Obj->isLocal() && !End.Obj->Escapes &&
+           none_of(Starts, [&](const Place &Start) { return Start.Obj == End.Obj; });
+  });
+}
+
 void Lineariser::visitGetElementPtrInst(GetElementPtrInst &GEP) {
   if (!GEP.getType()->isPointerTy())
     return visitInstruction(GEP);
   if (Value *Base = shadowOf(GEP.getPointerOperand())) {
+    if (any_of(GEP.indices(), [&](Value *V) { return spansObjects(V, Active.Pointers); }))
+      Diags.error(GEP, "this moves a pointer to active memory by the distance between two "
+                       "allocations; add its offset in the old one to the new one");
     Instruction *Shadow = B.Insert(GEP.clone());
     Shadow->setOperand(0, Base);
     define(GEP, {0, GEP.getType()}, Shadow);

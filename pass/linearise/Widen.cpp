@@ -285,9 +285,12 @@ void widen(Program &P, MutableArrayRef<LinearFunction> Linear, unsigned Width) {
     *find(P.Functions, L.F) = Functions[L.F].F;
   }
   std::vector<ValueToValueMapTy> Variables(Width);
-  for (ValueToValueMapTy &Lane : drop_begin(Variables))
+  for (ValueToValueMapTy &Lane : drop_begin(Variables)) {
     for (GlobalVariable *Shadow : make_second_range(P.Shadows))
       Lane[Shadow] = createShadowVariable(*Shadow);
+    if (P.Overlay)
+      Lane[P.Overlay] = createShadowVariable(*P.Overlay);
+  }
   for (LinearFunction &L : Linear)
     Widener(L, Functions, Variables).run();
   P.Root.F = P.Functions.front();

@@ -6,6 +6,7 @@
 #include "support/Operations.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 
 namespace adpass {
@@ -73,6 +74,18 @@ static bool isKnown(Function &F, CallBase &Call) {
   return Kind != CallKind::Opaque || hasBody(F.getName()) || (F.isVarArg() && !F.isDeclaration());
 }
 
+/// Whether \p Call is a virtual call of what() on an exception that has just been caught.
+static bool asksWhat(const CallBase &Call) {
+  using namespace PatternMatch;
+  constexpr int64_t Slot = 2 * sizeof(void *);
+  const auto *Caught = Call.arg_size() == 1 ? dyn_cast<CallBase>(Call.getArgOperand(0)) : nullptr;
+  Value *Entry;
+  int64_t Offset = 0;
+  return Caught && Caught->getCalledOperand()->getName() == "__cxa_begin_catch" &&
+         Call.getType()->isPointerTy() && match(Call.getCalledOperand(), m_Load(m_Value(Entry))) &&
+         GetPointerBaseWithConstantOffset(Entry, Offset, Call.getDataLayout()) && Offset == Slot;
+}
+
 static void dispatch(CallBase &Call, Candidates &All) {
   SmallPtrSet<const Value *, 8> Listed;
   const bool Closed = collectFunctions(Call.getCalledOperand(), Listed);
@@ -91,11 +104,16 @@ static void dispatch(CallBase &Call, Candidates &All) {
       Why += "\n  note: " + quote(F) + " has no body in this file";
   }
   for (Function *F : Targets) {
-    promoteCallWithIfThenElse(Call, F);
+    const BasicBlock *Taken = promoteCallWithIfThenElse(Call, F).getParent();
+    Value *Test = cast<BranchInst>(Taken->getSinglePredecessor()->getTerminator())->getCondition();
+    if (auto *I = dyn_cast<Instruction>(Test))
+      I->setMetadata(Undecided, MDNode::get(Call.getContext(), {}));
     All.Tried[F->getName()] = F;
   }
   Call.addFnAttr(Attribute::get(Call.getContext(), Rejections, Why));
-  if (!Targets.empty())
+  if (asksWhat(Call))
+    Call.addFnAttr(Attribute::get(Call.getContext(), InactiveCall));
+  else if (!Targets.empty())
     Call.addFnAttr(Attribute::get(Call.getContext(), Undecided));
 }
 
@@ -103,7 +121,7 @@ bool dispatchIndirectCalls(Function &F, Candidates &All) {
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I);
-        Call && Call->isIndirectCall() && !Call->hasFnAttr(Rejections) && !findLibraryCall(I))
+        Call && Call->isIndirectCall() && !Call->hasFnAttr(Rejections))
       Calls.push_back(Call);
   for (CallBase *Call : Calls)
     dispatch(*Call, All);
@@ -111,6 +129,11 @@ bool dispatchIndirectCalls(Function &F, Candidates &All) {
 }
 
 bool isUndecided(const CallBase &Call) { return !calleeOf(Call) && Call.hasFnAttr(Undecided); }
+
+const Function *candidateOf(const Instruction &I) {
+  return isa<ICmpInst>(I) && I.hasMetadata(Undecided) ? dyn_cast<Function>(I.getOperand(1))
+                                                      : nullptr;
+}
 
 StringRef rejectionsAt(const CallBase &Call) {
   return Call.getFnAttr(Rejections).getValueAsString();

@@ -24,6 +24,9 @@ bool dispatchIndirectCalls(Function &F, Candidates &All);
 /// Whether \p Call is a fallback about which nothing is decided yet. The analyses pass over it.
 bool isUndecided(const CallBase &Call);
 
+/// The candidate that \p I compares a pointer with, if it is such a test; or null.
+const Function *candidateOf(const Instruction &I);
+
 /// Makes such a fallback an ordinary call, or else a stop.
 void decideFallback(CallBase &Call, bool Stops);
 

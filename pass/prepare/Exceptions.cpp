@@ -85,7 +85,8 @@ void returnExceptions(Program &P) {
   const auto Catcher = find_if(P.Functions, [](Function *F) { return F->hasPersonalityFn(); });
   Constant *Personality = Catcher == P.Functions.end() ? nullptr : (*Catcher)->getPersonalityFn();
   for (Function *Old : findCaught(P)) {
-    Function *New = extendSignature(*Old, Old->getReturnType(), Personality->getType(), "");
+    Function *New =
+        extendSignature(*Old, Old->getReturnType(), PointerType::get(Old->getContext(), 0), "");
     New->takeName(Old);
     moveBody(*Old, *New);
     New->setPersonalityFn(Personality);

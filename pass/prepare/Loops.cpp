@@ -177,25 +177,30 @@ static bool isIrreducible(Function &F) {
   return containsIrreducibleCFG<const BasicBlock *>(Order, LoopInfo(DT));
 }
 
-void normaliseControlFlow(Function &F, Diagnostics &Diags) {
+bool checkControlFlow(Function &F, Diagnostics &Diags) {
   EliminateUnreachableBlocks(F);
+  const bool Irreducible = isIrreducible(F);
   for (BasicBlock &BB : F) {
     Instruction *Last = BB.getTerminator();
     if (!isa<BranchInst, SwitchInst, InvokeInst, ReturnInst, ResumeInst, UnreachableInst>(Last))
-      return Diags.error(*Last,
-                         "computed and assembly gotos can't be differentiated; use a switch");
+      Diags.error(*Last, "computed and assembly gotos can't be differentiated; use a switch");
+    else if (Irreducible && BB.isLandingPad())
+      Diags.error(BB.front(), "a goto into a loop can't be differentiated in a function that "
+                              "handles exceptions; move the loop into its own noexcept function");
+    else
+      continue;
+    return false;
   }
+  return true;
+}
+
+void normaliseControlFlow(Function &F) {
+  EliminateUnreachableBlocks(F);
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()))
       SplitBlockPredecessors(Invoke->getNormalDest(), &BB, ".returned");
-  if (isIrreducible(F)) {
-    for (BasicBlock &BB : F)
-      if (BB.isLandingPad())
-        return Diags.error(BB.front(), "a goto into a loop can't be differentiated in a function "
-                                       "that handles exceptions; move the loop into its own "
-                                       "noexcept function");
+  if (isIrreducible(F))
     runPasses(F, "lower-switch,fix-irreducible");
-  }
   do
     runPasses(F, "mergereturn,loop-simplify,lcssa");
   while (mendInnermostLoops(F));

@@ -5,8 +5,11 @@
 
 namespace adpass {
 
+/// Whether \p F can be brought into that form. If not, it says why.
+bool checkControlFlow(Function &F, Diagnostics &Diags);
+
 /// Brings the blocks and loops of \p F into the form that Program describes.
-void normaliseControlFlow(Function &F, Diagnostics &Diags);
+void normaliseControlFlow(Function &F);
 
 /// Unrolls the loops of \p F that are certain to be short. Loads of one address then merge, and on
 /// a device so do their atomic additions.

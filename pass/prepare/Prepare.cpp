@@ -25,6 +25,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 namespace adpass {
 
@@ -41,7 +42,7 @@ static constexpr unsigned MaxRounds = 8;
 namespace {
 class Flattener {
 public:
-  Flattener(Function &Root, function_ref<void(Function &)> ServeRequests, Candidates &Targets)
+  Flattener(Function &Root, function_ref<void(Function &)> ServeRequests, Candidates *Targets)
       : Root(Root), ServeRequests(ServeRequests), Targets(Targets) {}
   SmallVector<Function *> run();
 
@@ -56,7 +57,7 @@ private:
 
   Function &Root;
   function_ref<void(Function &)> ServeRequests;
-  Candidates &Targets;
+  Candidates *Targets;
   bool Dispatching = false;
   DenseMap<Function *, Function *> Clones;
   SetVector<Function *> Owned;
@@ -107,7 +108,7 @@ Function *Flattener::cloneOf(Function &Original) {
 /// Redirects the calls of \p F to clones, and says whether any needed it.
 bool Flattener::cloneCallees(Function &F) {
   if (Dispatching)
-    dispatchIndirectCalls(F, Targets);
+    dispatchIndirectCalls(F, *Targets);
   fixVariadicCalls(F);
   supplyBodies(F);
   raiseHalfCalls(F);
@@ -229,15 +230,15 @@ SmallVector<Function *> Flattener::run() {
   do {
     for (unsigned Round = 0; Round < MaxRounds && flatten(); ++Round)
       ;
-  } while (!std::exchange(Dispatching, true) &&
-           any_of(BottomUp, [&](Function *F) { return dispatchIndirectCalls(*F, Targets); }));
+  } while (Targets && !std::exchange(Dispatching, true) &&
+           any_of(BottomUp, [&](Function *F) { return dispatchIndirectCalls(*F, *Targets); }));
   Owned.remove_if([&](Function *F) { return Visited.contains(F); });
   eraseFunctions(Owned.getArrayRef());
   return SmallVector<Function *>(reverse(BottomUp));
 }
 
 Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
-                Candidates &Targets, Diagnostics &Diags) {
+                Candidates *Targets, Diagnostics &Diags) {
   Program P{Root, Flattener(*Root.F, ServeRequests, Targets).run()};
   returnExceptions(P);
   raiseLaunches(P, Diags);
@@ -247,13 +248,29 @@ Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
         Diags.error(I, "the function under this request makes the request again, so its order has "
                        "no end; write a function for each order");
     finishSimplifying(*F);
-    normaliseControlFlow(*F, Diags);
+    if (checkControlFlow(*F, Diags))
+      normaliseControlFlow(*F);
   }
   if (Root.IsKernel)
     replaceVariables(P, Diags);
   if (Root.IsReplay)
     removeOutput(P);
   return P;
+}
+
+void removeDeadCode(Program &P) {
+  SetVector<Function *> Live;
+  Live.insert(P.Root.F);
+  for (unsigned Next = 0; Next < Live.size(); ++Next) {
+    for (BasicBlock &BB : *Live[Next])
+      ConstantFoldTerminator(&BB);
+    normaliseControlFlow(*Live[Next]);
+    for (CallBase *Call : definedCalls(*Live[Next]))
+      Live.insert(calleeOf(*Call));
+  }
+  erase_if(P.Functions, [&](Function *F) { return Live.contains(F); });
+  eraseFunctions(P.Functions);
+  P.Functions.assign(Live.begin(), Live.end());
 }
 
 void stripMadeUpLocations(Function &F) {

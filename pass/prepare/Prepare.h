@@ -15,14 +15,19 @@ namespace adpass {
 struct Program {
   Entry Root;
   SmallVector<Function *> Functions; ///< The root is the first.
-  /// The shadow of each variable that has been given one. That of null holds the overlay.
+  /// The shadow of each variable that has been given one.
   MapVector<const Value *, GlobalVariable *> Shadows = {};
-  bool MayLackTargets = false; ///< Some indirect call stops if it leaves the module.
+  GlobalVariable *Overlay = nullptr; ///< Holds the overlay, if there is one.
+  bool MayLackTargets = false;       ///< Some indirect call stops if it leaves the module.
 };
 
-/// Each function is given to \p ServeRequests before it is copied.
+/// Each function is given to \p ServeRequests before it is copied. Indirect calls are dispatched if
+/// there are \p Targets.
 Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
-                Candidates &Targets, Diagnostics &Diags);
+                Candidates *Targets, Diagnostics &Diags);
+
+/// Removes what constant conditions cut off, and restores the form of \p P.
+void removeDeadCode(Program &P);
 
 /// Removes from a function the debug info that prepare() made up for it, if it did.
 void stripMadeUpLocations(Function &F);

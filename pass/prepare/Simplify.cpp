@@ -9,16 +9,15 @@
 #include "prepare/Loops.h"
 #include "prepare/Maths.h"
 #include "prepare/Unions.h"
+#include "prepare/Vectors.h"
 #include "ptx/Raise.h"
 #include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ReplaceConstant.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 namespace adpass {
@@ -68,61 +67,12 @@ static void keepMembersApart(MemIntrinsic &Call) {
 /// Whether \p Call is known by name to be one that never throws.
 static bool cannotThrow(const CallBase &Call) {
   const LibraryCall *Known = findLibraryCall(Call);
-  return findMathRule(Call) || (calleeOf(Call) && isStub(*calleeOf(Call))) ||
-         (Known && Known->Does != Role::Inactive && Known->Does != Role::Text &&
-          (Known->Does != Role::Allocate || Known->Memory != Space::Plain));
-}
-
-/// Splits the scale of a vector of directions, which LLVM's scalariser doesn't know how to.
-static void splitScale(Instruction &Scale) {
-  IRBuilder<> B(&Scale);
-  Value *Result = PoisonValue::get(Scale.getType());
-  for (unsigned I = 0; I < cast<FixedVectorType>(Scale.getType())->getNumElements(); ++I)
-    Result = B.CreateInsertElement(
-        Result, createScaleLike(B, Scale, B.CreateExtractElement(Scale.getOperand(0), I)), I);
-  Scale.replaceAllUsesWith(Result);
-  Scale.eraseFromParent();
-}
-
-/// Vector code often moves numbers as pairs of narrower lanes, which must not be split up.
-static void widenLanes(ShuffleVectorInst &Shuffle) {
-  for (Value *V : Shuffle.operand_values()) {
-    while (isa<BitCastInst>(V))
-      V = cast<BitCastInst>(V)->getOperand(0);
-    const unsigned Scale = V->getType()->getScalarSizeInBits() /
-                           std::max(Shuffle.getType()->getScalarSizeInBits(), 1U);
-    SmallVector<int> Mask;
-    if (Scale < 2 || !V->getType()->isVectorTy() ||
-        !widenShuffleMaskElts(Scale, Shuffle.getShuffleMask(), Mask))
-      continue;
-    IRBuilder<> B(&Shuffle);
-    Value *First = B.CreateBitCast(Shuffle.getOperand(0), V->getType());
-    Value *Wide =
-        B.CreateShuffleVector(First, B.CreateBitCast(Shuffle.getOperand(1), V->getType()), Mask);
-    Shuffle.replaceAllUsesWith(B.CreateBitCast(Wide, Shuffle.getType()));
-    Shuffle.eraseFromParent();
-    return;
-  }
-}
-
-/// Two casts in a row would be split up by the lanes between them.
-static void skipCast(BitCastInst &Cast) {
-  while (auto *Inner = dyn_cast<BitCastInst>(Cast.getOperand(0)))
-    Cast.setOperand(0, Inner->getOperand(0));
-  if (Cast.getSrcTy() == Cast.getDestTy()) {
-    Cast.replaceAllUsesWith(Cast.getOperand(0));
-    Cast.eraseFromParent();
-  }
-}
-
-/// LLVM's scalariser would take a vector apart right after its invoke, at the end of the block.
-static void hideResult(InvokeInst &Invoke) {
-  if (!Invoke.getType()->isVectorTy())
-    return;
-  IRBuilder<> B(
-      SplitBlockPredecessors(Invoke.getNormalDest(), Invoke.getParent(), "")->getTerminator());
-  Instruction *Hidden = createPure(B, "hidden", Invoke.getType(), &Invoke);
-  Invoke.replaceUsesWithIf(Hidden, [&](const Use &U) { return U.getUser() != Hidden; });
+  if (!Known || Known->Memory != Space::Plain)
+    return findMathRule(Call) || (Known && Known->Does != Role::Inactive) ||
+           (calleeOf(Call) && isStub(*calleeOf(Call)));
+  return Known->Does == Role::Free ||
+         (Known->Does != Role::Inactive && Known->Does != Role::Throw && calleeOf(Call) &&
+          !calleeOf(Call)->getName().starts_with("_Z") && Known->Does != Role::Text);
 }
 
 void simplify(Function &F) {
@@ -138,8 +88,6 @@ void simplify(Function &F) {
     // The reverse sweep reads variables after their scope has ended.
     if (I.isLifetimeStartOrEnd()) {
       I.eraseFromParent();
-    } else if (isScale(I) && I.getType()->isVectorTy()) {
-      splitScale(I);
     } else if (isSharedAccess(I) && isa<AllocaInst>(getUnderlyingObject(I.getOperand(0)))) {
       makePlain(I);
     } else if (auto *Bytes = dyn_cast<MemIntrinsic>(&I)) {
@@ -161,22 +109,15 @@ void finishSimplifying(Function &F) {
   for (Instruction &I : make_filter_range(instructions(F), IsaPred<LoadInst>))
     Loads.emplace_back(&I, I.getDebugLoc());
   runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
-  for (Instruction &I : make_early_inc_range(instructions(F)))
+  for (Instruction &I : instructions(F))
     if (auto *Bytes = dyn_cast<MemIntrinsic>(&I))
       keepMembersApart(*Bytes);
-    else if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I))
-      widenLanes(*Shuffle);
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (auto *Cast = dyn_cast<BitCastInst>(&I))
-      skipCast(*Cast);
   if (isDevice(*F.getParent()))
     unrollShortLoops(F);
-  for (BasicBlock &BB : F)
-    if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()))
-      hideResult(*Invoke);
   // Unrolling a short loop lets the small arrays that it indexes become values.
-  runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,"
-               "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce");
+  runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa");
+  prepareToSplitVectors(F);
+  runPasses(F, "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce");
   for (auto &[Load, Line] : Loads)
     if (Load && !cast<Instruction>(Load)->getDebugLoc())
       cast<Instruction>(Load)->setDebugLoc(Line);

@@ -8,31 +8,61 @@
 
 namespace adpass {
 
-/// A va_list of x86-64: two offsets into the saved registers, the stack, and those registers.
+/// A va_list of x86-64 has two offsets into the saved registers, the stack, and those registers.
 static constexpr uint64_t IntegerRegistersEnd = 48, FloatRegistersEnd = 176, ListBytes = 24;
-static constexpr uint64_t SlotBytes = 8;
+static constexpr uint64_t SlotBytes = 8, VectorBytes = 16;
 
-/// Copies \p Extra to new memory, and returns that.
-static Value *spill(IRBuilderBase &B, MutableArrayRef<Argument> Extra) {
-  const DataLayout &DL = B.GetInsertBlock()->getDataLayout();
-  AllocaInst *Area = createLocal(B, B.getInt8Ty());
-  uint64_t End = 0;
-  for (Argument &Arg : Extra) {
+namespace {
+/// Where the next argument of each class goes, in one area: the saved registers, and then the
+/// stack.
+struct Cursor {
+  uint64_t Integer = 0, Float = IntegerRegistersEnd, Stack = FloatRegistersEnd;
+
+  uint64_t place(const Argument &Arg) {
+    const DataLayout &DL = Arg.getParent()->getDataLayout();
     Type *Ty = Arg.hasByValAttr() ? Arg.getParamByValType() : Arg.getType();
-    const Align Alignment = std::max(DL.getABITypeAlign(Ty), Align(SlotBytes));
-    End = alignTo(End, Alignment);
-    if (Value *Slot = byteOffset(B, Area, End); Arg.hasByValAttr())
-      B.CreateMemCpy(Slot, Alignment, &Arg, {}, sizeOf(Ty, DL));
-    else
-      B.CreateStore(&Arg, Slot);
-    End += DL.getTypeAllocSize(Ty);
-    Area->setAlignment(std::max(Area->getAlign(), Alignment));
+    const uint64_t Size = alignTo(sizeOf(Ty, DL), SlotBytes);
+    if (!Arg.hasByValAttr() && !Ty->isX86_FP80Ty() && Size <= VectorBytes) {
+      if (Ty->isIntOrPtrTy() && Integer + Size <= IntegerRegistersEnd)
+        return std::exchange(Integer, Integer + Size);
+      if (!Ty->isIntOrPtrTy() && Float < FloatRegistersEnd)
+        return std::exchange(Float, Float + VectorBytes);
+    }
+    Stack = alignTo(Stack, std::max(DL.getABITypeAlign(Ty), Arg.getParamAlign().valueOrOne()));
+    return std::exchange(Stack, Stack + Size);
   }
+};
+} // namespace
+
+/// Copies the parameters of \p F after the first \p Fixed to memory, and starts its lists there.
+static void spill(Function &F, unsigned Fixed) {
+  IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  AllocaInst *Area = createLocal(B, B.getInt8Ty());
+  Area->setAlignment(Align(64));
+  Cursor Next;
+  for (const Argument &Arg : make_range(F.arg_begin(), F.arg_begin() + Fixed))
+    Next.place(Arg);
+  const Cursor First = Next;
+  for (Argument &Arg : drop_begin(F.args(), Fixed))
+    if (Value *Slot = byteOffset(B, Area, Next.place(Arg)); Arg.hasByValAttr())
+      B.CreateMemCpy(Slot, {}, &Arg, {}, sizeOf(Arg.getParamByValType(), F.getDataLayout()));
+    else
+      B.CreateAlignedStore(&Arg, Slot, Align(SlotBytes));
   // Each slot is a tagged union, of which the function learns the tag in some other way.
-  Type *Slots =
-      ArrayType::get(StructType::create("union.slot", B.getInt64Ty()), divideCeil(End, SlotBytes));
-  Area->setAllocatedType(StructType::create({Slots, B.getInt8Ty()}, "struct.arguments"));
-  return Area;
+  Type *Slot = StructType::create("union.slot", B.getInt64Ty());
+  Area->setAllocatedType(StructType::create(
+      {ArrayType::get(Slot, Next.Stack / SlotBytes), B.getInt8Ty()}, "struct.arguments"));
+
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Start = dyn_cast<VAStartInst>(&I)) {
+      B.SetInsertPoint(Start);
+      Value *List = Start->getArgList();
+      B.CreateStore(B.getInt32(First.Integer), List);
+      B.CreateStore(B.getInt32(First.Float), byteOffset(B, List, 4));
+      B.CreateStore(byteOffset(B, Area, First.Stack), byteOffset(B, List, 8));
+      B.CreateStore(Area, byteOffset(B, List, 16));
+      Start->eraseFromParent();
+    }
 }
 
 static Function *fixedCopy(Function &Variadic, CallBase &Call) {
@@ -55,23 +85,10 @@ static Function *fixedCopy(Function &Variadic, CallBase &Call) {
   CloneFunctionInto(F, &Variadic, Map, CloneFunctionChangeType::LocalChangesOnly, Returns);
   F->setVisibility(Function::DefaultVisibility);
   F->setDSOLocal(true);
-  const MutableArrayRef<Argument> Extra(F->arg_begin() + Variadic.arg_size(), F->arg_end());
-  for (Argument &Arg : Extra)
-    if (Call.isByValArgument(Arg.getArgNo()))
-      Arg.addAttr(Call.getParamAttr(Arg.getArgNo(), Attribute::ByVal));
-
-  IRBuilder<> B(&*F->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  Value *Area = spill(B, Extra);
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (auto *Start = dyn_cast<VAStartInst>(&I)) {
-      B.SetInsertPoint(Start);
-      Value *List = Start->getArgList();
-      B.CreateStore(B.getInt32(IntegerRegistersEnd), List);
-      B.CreateStore(B.getInt32(FloatRegistersEnd), byteOffset(B, List, 4));
-      B.CreateStore(Area, byteOffset(B, List, 8));
-      B.CreateStore(Constant::getNullValue(B.getPtrTy()), byteOffset(B, List, 16));
-      Start->eraseFromParent();
-    }
+  for (const unsigned I : seq(Variadic.arg_size(), F->arg_size()))
+    if (Call.isByValArgument(I))
+      F->addParamAttrs(I, AttrBuilder(F->getContext(), Call.getParamAttributes(I)));
+  spill(*F, Variadic.arg_size());
   return F;
 }
 

@@ -1,5 +1,5 @@
 // A call to a variadic function gets a copy of it with fixed parameters. The copy lays the extra
-// ones out as the stack would, and starts each va_list with its registers used up.
+// ones out in memory as the ABI would, and starts each va_list there.
 #pragma once
 
 #include "support/IR.h"

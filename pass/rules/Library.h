@@ -8,9 +8,10 @@ namespace adpass {
 
 enum class Role {
   Inactive,   ///< Carries no derivative, whatever it is given.
-  Text,       ///< Writes through its pointers, but only text, integers and a library's own state.
-  Downcast,   ///< Returns null, or a pointer into the object that its first argument is in.
+  Text,       ///< Writes through its pointers, but only text, integers or a library's own state.
+  Interior,   ///< Returns null, or a pointer into the object that its first argument is in.
   Exception,  ///< Returns the address of an exception.
+  Throw,      ///< Throws the exception at its first argument, whose type is its second.
   Identity,   ///< Returns its first argument.
   Allocate,   ///< Returns fresh memory, or stores its address.
   Free,       ///< Ends the life of memory.
@@ -81,6 +82,11 @@ struct LibraryCall {
   bool blocksHost(const CallBase &Call) const;
   bool ordersThreads() const { return Does == Role::Barrier || Does == Role::Fence; }
 };
+
+ArrayRef<LibraryCall> commonLibrary();
+
+/// An attribute of an indirect call that is known to carry no derivative.
+constexpr StringLiteral InactiveCall = "adpass.inactive";
 
 /// The entry for the function that \p I calls, even if the module defines it; or null.
 const LibraryCall *findLibraryCall(const Instruction &I);

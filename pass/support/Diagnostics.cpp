@@ -60,7 +60,8 @@ void Diagnostics::demoteErrors(StringRef Preface) {
   FirstError.clear();
 }
 
-void Diagnostics::report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity) {
+void Diagnostics::report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity,
+                         bool AtUnknownCode) {
   if (Severity == DS_Error && !failed())
     FirstError = Message.str();
   if (Optional && Optional->empty())
@@ -81,10 +82,9 @@ void Diagnostics::report(const Instruction *At, const Twine &Message, Diagnostic
   }
   OS << "\n  note: " << (OfKernel ? "for the marked kernel " : "requested in ") << quote(In)
      << positionOf(Request);
-  const auto *Call = dyn_cast_or_null<CallBase>(At);
   if (Reported.insert(Text).second)
-    Messages.push_back({Message.str(), Text, Where, Optional ? DS_Warning : Severity, Callers,
-                        Call && !Call->getIntrinsicID()});
+    Messages.push_back(
+        {Message.str(), Text, Where, Optional ? DS_Warning : Severity, Callers, AtUnknownCode});
   if (!Holding)
     release();
 }

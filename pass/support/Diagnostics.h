@@ -36,7 +36,12 @@ public:
   void error(const Twine &Message) { report(nullptr, Message, DS_Error); }
   /// A fault at an instruction of the request's clones.
   void error(const Instruction &At, const Twine &Message) { report(&At, Message, DS_Error); }
-  void report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity);
+  /// The same for a call to code that can't be seen.
+  void unknownCode(const Instruction &At, const Twine &Message) {
+    report(&At, Message, DS_Error, true);
+  }
+  void report(const Instruction *At, const Twine &Message, DiagnosticSeverity Severity,
+              bool AtUnknownCode = false);
 
   /// A message that is held back.
   struct Held {

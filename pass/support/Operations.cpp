@@ -180,10 +180,11 @@ void makePlain(Instruction &Access) {
 
 GlobalVariable *createShadowVariable(GlobalVariable &G) {
   Type *Ty = G.getValueType();
-  auto *Shadow =
-      new GlobalVariable(*G.getParent(), Ty, false, GlobalValue::InternalLinkage,
-                         isBlockShared(G) ? UndefValue::get(Ty) : Constant::getNullValue(Ty),
-                         "adpass_shadow", nullptr, G.getThreadLocalMode(), G.getAddressSpace());
+  auto *Shadow = new GlobalVariable(
+      *G.getParent(), Ty, false, GlobalValue::InternalLinkage,
+      isBlockShared(G) ? UndefValue::get(Ty) : Constant::getNullValue(Ty), "adpass_shadow", nullptr,
+      GlobalValue::NotThreadLocal, G.getAddressSpace());
+  Shadow->setThreadLocal(!isDevice(*G.getParent()));
   // The shadow of dynamic shared memory has no size either.
   if (isDynamicShared(G)) {
     Shadow->setInitializer(nullptr);
@@ -192,6 +193,19 @@ GlobalVariable *createShadowVariable(GlobalVariable &G) {
   Shadow->setAlignment(std::max(G.getAlign().valueOrOne(), Align(4)));
   Shadow->setMetadata("adpass.shadow", MDNode::get(G.getContext(), {}));
   return Shadow;
+}
+
+GlobalVariable *createOwnVariable(Module &M, Type *Ty, const Twine &Name) {
+  auto *G =
+      new GlobalVariable(M, Ty, false, GlobalValue::InternalLinkage, Constant::getNullValue(Ty),
+                         Name, nullptr, GlobalValue::GeneralDynamicTLSModel);
+  G->setMetadata("adpass.own", MDNode::get(M.getContext(), {}));
+  return G;
+}
+
+bool isOwnVariable(const Value *V) {
+  const auto *G = dyn_cast_or_null<GlobalVariable>(V);
+  return G && (G->hasMetadata("adpass.own") || isShadowVariable(*G));
 }
 
 bool isShadowVariable(const GlobalVariable &G) { return G.hasMetadata("adpass.shadow"); }

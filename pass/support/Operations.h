@@ -80,9 +80,14 @@ bool isSharedAccess(const Instruction &I, AtomicRMWInst::BinOp Op);
 /// Replaces such an access with plain ones, for a shadow that has turned out to be private.
 void makePlain(Instruction &Access);
 
-/// A new variable of zeros to be the shadow of \p G. One in shared memory is cleared by Lower.
+/// A new variable of zeros to be the shadow of \p G. Each host thread has its own. One in shared
+/// memory is cleared by Lower.
 GlobalVariable *createShadowVariable(GlobalVariable &G);
 bool isShadowVariable(const GlobalVariable &G);
+/// A new variable of zeros for each host thread, through which a derivative's functions talk.
+GlobalVariable *createOwnVariable(Module &M, Type *Ty, const Twine &Name);
+/// Whether \p V is a variable of either kind, which no other code can know of.
+bool isOwnVariable(const Value *V);
 /// An attribute of a kernel that is launched with this many times the dynamic shared memory that it
 /// uses itself, to leave room for shadows.
 constexpr StringLiteral SharedParts = "adpass.shared-parts";

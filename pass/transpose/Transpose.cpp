@@ -10,14 +10,10 @@
 
 namespace adpass {
 
-static bool isFoundAtRunTime(const Region &R) {
-  return R.Contents->isLeftToRunTime() && !R.isCuda() && !isDevice(*R.Primal->getModule());
-}
-
 /// Has the forward sweep find the layout of each copy and fill of memory with mixed types.
 static void findLayouts(LinearFunction &L, Value *Tape) {
   for (const auto &[I, S] : L.orderedSteps())
-    if (S.Bytes && isFoundAtRunTime(*S.Bytes)) {
+    if (S.Bytes && S.Bytes->isFoundAtRunTime()) {
       IRBuilder<> B(I);
       const Region &R = *S.Bytes;
       Value *Written = findLibraryCall(*R.Primal)->get(cast<CallBase>(*R.Primal), Dest);
@@ -71,10 +67,13 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
     if (!S.Bytes || !Returning.contains(I->getParent()))
       continue;
     const Layout &Contents = *S.Bytes->Contents;
-    if (S.Bytes->Ambiguous)
+    if (S.Bytes->Ambiguous && Contents.Conflict)
+      Diags.error(*I, "reverse mode can't tell floats from doubles in a union that the caller may "
+                      "have filled; assign the members one by one");
+    else if (S.Bytes->Ambiguous)
       Diags.error(*I, "reverse mode needs to know which of the bytes that are copied here are "
                       "floating-point numbers, and nothing tells; copy them in a typed loop");
-    else if ((S.Kind == Step::Copy || Contents.hasPointers()) && !isFoundAtRunTime(*S.Bytes) &&
+    else if ((S.Kind == Step::Copy || Contents.hasPointers()) && !S.Bytes->isFoundAtRunTime() &&
              (Contents.Conflict || Contents.Cuts || !Contents.isDescribable()))
       Diags.error(*I, "reverse mode can't copy parts of numbers, 128-bit floating types, a struct "
                       "of over 4 MiB, "

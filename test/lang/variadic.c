@@ -6,7 +6,8 @@
 #include <stdarg.h>
 
 typedef struct {
-  double a, b;
+  _Alignas(16) double a;
+  double b;
 } Pair;
 
 typedef struct {

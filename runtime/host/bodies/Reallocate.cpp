@@ -7,8 +7,10 @@
 
 extern "C" void *__adpass_body_realloc(void *Old, size_t Bytes) {
   const size_t Room = malloc_usable_size(Old);
-  if (Bytes <= Room && Bytes > Room / 2)
+  if (Bytes <= Room && Bytes > Room / 2) {
+    __asm__("" : "+r"(Old)); // The optimiser must forget the size that was first asked for.
     return Old;
+  }
   const size_t Ample = Bytes > Room && Bytes < Room + Room / 2 ? Room + Room / 2 : Bytes;
   void *New = Bytes || !Old ? malloc(Ample) : nullptr;
   if (New && Old)

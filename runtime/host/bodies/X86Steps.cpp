@@ -94,5 +94,18 @@ BODY("sse.cmp.ss", F4, (F4 A, F4 B, char Predicate),
 BODY("sse2.cmp.sd", D2, (D2 A, D2 B, char Predicate),
      withFirst(A, __builtin_bit_cast(double, holds(A[0], B[0], Predicate) ? -1LL : 0)))
 
+// Shifts by a constant take a float's exponent out, or put one in.
+#define SHIFTS(Set, Form, V, Unsigned)                                                             \
+  BODY(Set ".psrli." Form, V, (V A, unsigned N),                                                   \
+       N < 8 * sizeof(Unsigned) ? V(Vector<Unsigned, Lanes<V>>(A) >> N) : V{})                     \
+  BODY(Set ".pslli." Form, V, (V A, unsigned N),                                                   \
+       N < 8 * sizeof(Unsigned) ? V(Vector<Unsigned, Lanes<V>>(A) << N) : V{})
+SHIFTS("sse2", "d", I4, uint32_t)
+SHIFTS("sse2", "q", L2, uint64_t)
+SHIFTS("avx2", "d", I8, uint32_t)
+SHIFTS("avx2", "q", L4, uint64_t)
+SHIFTS("avx512", "d.512", I16, uint32_t)
+SHIFTS("avx512", "q.512", L8, uint64_t)
+
 } // namespace adpass::runtime::x86
 #endif

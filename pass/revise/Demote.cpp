@@ -7,8 +7,9 @@
 //
 // A parameter or a result passes through a variable of the thread.
 
-#include "analyse/Revise.h"
 #include "prepare/Unions.h"
+#include "revise/Revise.h"
+#include "support/Operations.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -117,11 +118,7 @@ Value *Demoter::channel(const Value &Of) {
   Value *&Channel = Channels[&Of];
   Type *Ty = isa<Function>(Of) ? cast<Function>(Of).getReturnType() : Of.getType();
   if (!Channel)
-    Channel = isa<PHINode>(Of)
-                  ? createCell(Ty)
-                  : new GlobalVariable(M, bytesOf(Ty), false, GlobalValue::InternalLinkage,
-                                       Constant::getNullValue(bytesOf(Ty)), "adpass_union", nullptr,
-                                       GlobalValue::GeneralDynamicTLSModel);
+    Channel = isa<PHINode>(Of) ? createCell(Ty) : createOwnVariable(M, bytesOf(Ty), "adpass_union");
   return Channel;
 }
 

@@ -6,6 +6,10 @@
 
 namespace adpass {
 
+/// Removes the candidates that the pointer of an indirect call can't lead to. Returns whether there
+/// were any.
+bool removeCandidates(Program &P, const Activity &Active);
+
 /// Decides for each fallback of an indirect call whether it stops the program. Returns whether
 /// there were any.
 bool decideFallbacks(Program &P, const Activity &Active);
