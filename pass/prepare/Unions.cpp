@@ -3,6 +3,7 @@
 #include "support/Operations.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace adpass {
 
