@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from html import escape
 
 from . import markdown
-from .comparison import RATIO
+from .comparison import MEMORY, RATIO
 
 COLOURS = ["#2f7fe0", "#d4691e", "#26976b", "#a066d3"]
 INK = "#767e88"
@@ -48,16 +48,17 @@ def read_bar(cell: str) -> Bar:
     return Bar(float(number[0].replace(",", "")) or None if number else None, cell)
 
 
-def read_ratios(page: str) -> tuple[list[str], dict[str, list[Bar]]]:
-    """Gives the tools, and each row's bars, from the first table that has ratios."""
+def read_ratios(page: str, cpu: bool) -> tuple[list[str], dict[str, list[Bar]]]:
+    """Gives the tools, and each row's bars, from the CPU's or the GPU's first table of ratios."""
     for table in markdown.read(page):
         header, *rows = ([plain(cell) for cell in row] for row in table)
         columns = [k for k, heading in enumerate(header) if heading.endswith(RATIO)]
-        if columns and rows:
+        if columns and rows and cpu == any(heading.endswith(MEMORY) for heading in header):
             rows = [row + [""] * (len(header) - len(row)) for row in rows]
             tools = [header[k].removesuffix(RATIO) for k in columns]
             return tools, {row[0]: [read_bar(row[k]) for k in columns] for row in rows}
-    raise ValueError(f"no table has a column whose heading ends in '{RATIO.strip()}'")
+    kind = "CPU" if cpu else "GPU"
+    raise ValueError(f"no {kind} table has a column whose heading ends in '{RATIO.strip()}'")
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", style: str = "") -> str:
@@ -100,8 +101,8 @@ def draw_bar(axis: Axis, y: float, bar: Bar, colour: str) -> list[str]:
     return [box(start, y, max(end - start, 1), colour, 0.35 if "wrong" in bar.label else 1), label]
 
 
-def draw(page: str) -> str:
-    tools, rows = read_ratios(page)
+def draw(page: str, cpu: bool) -> str:
+    tools, rows = read_ratios(page, cpu)
     ratios = [bar.ratio for bars in rows.values() for bar in bars if bar.ratio]
     axis = Axis(min([0.5, *ratios]) / 1.1, max([2, *ratios]) * 1.1)
     pitch = BAR * len(tools) + GAP

@@ -9,6 +9,8 @@ from .markdown import Table
 OURS, PEER, JAX = "ADPass", "Peer", "JAX"
 RATIO = " / hand"
 """Ends the heading of each column of ratios."""
+MEMORY = " (MB)"
+"""Ends the heading of each column of memory, which only the CPU's tables have."""
 
 # Sums of millions of floats in different orders agree to about this.
 TOLERANCE = 1e-3
@@ -36,12 +38,13 @@ class Row:
         return ms / self.hand_ms if ms and self.hand_ms else None
 
 
-def judge(ms: float | None, error: float | None, problem: str) -> Timing:
+def judge(ms: float | None, error: float | None, problem: str, limit: float = TOLERANCE) -> Timing:
     if ms is None or error is None:
         return Timing(problem=problem or "crashes")
     if not math.isfinite(error):
         return Timing(ms, problem="wrong")
-    return Timing(ms, error, "" if error < TOLERANCE else f"wrong by {error:.1%}")
+    gap = f"{error:.1%}" if error >= 1e-3 else f"{error:.0e}"
+    return Timing(ms, error, "" if error < limit else f"wrong by {gap}")
 
 
 def show_ms(ms: float | None) -> str:
@@ -52,11 +55,14 @@ def show_ratio(ratio: float) -> str:
     return f"{ratio:.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}"
 
 
-def ratio_cell(row: Row, tool: str) -> str:
-    ratio, problem = row.ratio(tool), row.timings.get(tool, Timing()).problem
+def show_result(ratio: float | None, problem: str = "") -> str:
     if ratio is None:
         return problem or "-"
     return show_ratio(ratio) + (f" ({problem})" if problem else "")
+
+
+def ratio_cell(row: Row, tool: str) -> str:
+    return show_result(row.ratio(tool), row.timings.get(tool, Timing()).problem)
 
 
 def mean_cell(rows: list[Row], tool: str) -> str:
@@ -66,6 +72,16 @@ def mean_cell(rows: list[Row], tool: str) -> str:
         return "-"
     note = f" ({len(ratios)} of {len(rows)})" if len(ratios) < len(rows) else ""
     return show_ratio(geometric_mean(ratios)) + note
+
+
+def mean_rows(rows: list[Row], tools: list[str], before: int, after: int) -> Table:
+    """`before` and `after` count the empty cells on each side of the means."""
+    core, table = [row for row in rows if row.core], []
+    for label, group in {"core": core, "all": rows}.items():
+        if group and (label == "all" or core != rows):
+            cells = [*[""] * before, *(mean_cell(group, tool) for tool in tools), *[""] * after]
+            table.append([f"geometric mean, {label} {len(group)}", *cells])
+    return table
 
 
 def tabulate(rows: list[Row]) -> Table:
@@ -79,9 +95,4 @@ def tabulate(rows: list[Row]) -> Table:
         table.append(
             [row.name, *cells, {True: "yes", False: "no", None: "-"}[ours.mentions_malloc]]
         )
-    core = [row for row in rows if row.core]
-    for label, group in {"core": core, "all": rows}.items():
-        if group and (label == "all" or core != rows):
-            means = [mean_cell(group, tool) for tool in tools]
-            table.append([f"geometric mean, {label} {len(group)}", *[""] * len(times), *means, ""])
-    return table
+    return table + mean_rows(rows, tools, before=len(times), after=1)

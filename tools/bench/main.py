@@ -7,15 +7,19 @@ from argparse import Namespace
 from pathlib import Path
 
 from . import chart
+from .cpu import building as cpu_building
+from .cpu import suite as cpu_suite
 from .folder import Folder
-from .gpu import building, suite
+from .gpu import building as gpu_building
+from .gpu import suite as gpu_suite
 from .options import parse
 
 
 def report(folder: Folder, device: str, options: Namespace) -> bool:
     results, passed = {"device": device}, True
     print(f"# {device}")
-    for section in suite.run(folder, options):
+    run = cpu_suite.run if options.cpu else gpu_suite.run
+    for section in run(folder, options):
         print(f"\n## {section.title}\n\n{section.text}", flush=True)
         results[section.title.lower()] = section.data
         passed &= section.passed
@@ -27,18 +31,20 @@ def report(folder: Folder, device: str, options: Namespace) -> bool:
 def carry_out(options: Namespace) -> bool:
     if options.chart:
         page, image = options.chart
-        image.write_text(chart.draw(page.read_text()))
+        image.write_text(chart.draw(page.read_text(), options.cpu))
         return True
+    build = cpu_building.build if options.cpu else gpu_building.build
     if options.build_only:
         folder = Folder(options.build_only)
         folder.add_runner()
-        return building.build(folder, options)
-    device = "Emulator" if options.emulate else suite.device_name()
+        return build(folder, options)
+    device_name = cpu_suite.device_name if options.cpu else gpu_suite.device_name
+    device = "Emulator" if options.emulate else device_name()
     if options.built:
         return report(Folder(options.built), device, options)
     with tempfile.TemporaryDirectory(prefix="adpass-bench-") as scratch:
         folder = Folder(Path(scratch))
-        building.build(folder, options)
+        build(folder, options)
         return report(folder, device, options)
 
 

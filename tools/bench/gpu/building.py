@@ -2,26 +2,21 @@
 
 import shlex
 from argparse import Namespace
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..folder import Compiler, Folder, Program
+from ..compiling import LANGUAGE, Job, build_all, peer_flags
+from ..folder import Compiler, Folder
 from .catalogue import DETERMINISM, EXTRAS, REPEATED, WORKLOADS
 
 PLAIN_BUILD, DETERMINISTIC_BUILD, PEER_BUILD = "adpass", "deterministic", "peer"
 DETERMINISTIC_FLAGS = ["-mllvm", "-adpass-deterministic"]
-PEER_NAMES = [
-    *(f"-D__{request}=__enzyme_{request}" for request in ("autodiff", "fwddiff")),
-    *(f"-Dad_{marker}=enzyme_{marker}" for marker in ("const", "dup", "dupnoneed")),
-]
 
 
 def compiler(name: str, clang: str, cuda: Path, arch: str, flags: list[str]) -> Compiler:
-    language = ["--driver-mode=g++", "-std=c++20", "-O3", "-fno-crash-diagnostics"]
     target = [f"--cuda-path={cuda}", f"--cuda-gpu-arch={arch}", "-Wno-unknown-cuda-version"]
     return Compiler(
         name,
-        command=(clang, *language, *target, *flags),
+        command=(clang, *LANGUAGE, "-O3", *target, *flags),
         link_flags=("-s", f"-L{cuda}/lib64", "-lcudart", "-Wl,-rpath,$ORIGIN/../lib"),
         ptx_flags=("--cuda-device-only", "-S", "-o", "-"),
     )
@@ -35,12 +30,11 @@ def ours(name: str, options: Namespace, more_flags: list[str]) -> Compiler:
 
 
 def peer(options: Namespace) -> Compiler:
-    # -fplugin lets it into the front end too, which it may need for the maths functions.
-    flags = [f"-fplugin={options.peer}", f"-fpass-plugin={options.peer}", *PEER_NAMES]
+    flags = peer_flags(options.peer)
     return compiler(PEER_BUILD, options.peer_clang, options.peer_cuda, options.arch, flags)
 
 
-def plan(options: Namespace) -> list[tuple[Compiler, Program]]:
+def plan(options: Namespace) -> list[Job]:
     workloads = [WORKLOADS[name] for name in options.names if name in WORKLOADS]
     extras = [EXTRAS[name] for name in options.names if name in EXTRAS]
     repeated = list(REPEATED.values()) if DETERMINISM in options.names else []
@@ -64,8 +58,4 @@ def build(folder: Folder, options: Namespace) -> bool:
     for cuda in [options.cuda_path, *([options.peer_cuda] if options.peer else [])]:
         for library in cuda.glob("lib64/libcudart.so.[0-9][0-9]"):
             folder.add_library(library)
-    jobs = plan(options)
-    with ThreadPoolExecutor(options.jobs) as pool:
-        records = list(pool.map(lambda job: folder.build(*job), jobs))
-    results = zip(jobs, records, strict=True)
-    return not any(record.problem for (how, _), record in results if how.name != PEER_BUILD)
+    return build_all(folder, plan(options), options.jobs, PEER_BUILD)

@@ -1,0 +1,1 @@
+"""The benchmarks that run on one core of the CPU."""
