@@ -140,6 +140,7 @@ private:
   const DataLayout &DL;
   Object *Unknown = nullptr, *Exceptions = nullptr, *Foreign = nullptr;
   Instruction *Current = nullptr;
+  bool ReadsGlobalNumbers = false;
   std::deque<Instruction *> Queue;
   DenseSet<Instruction *> Queued;
   std::deque<SmallSetVector<Instruction *, 2>> Readers;
@@ -330,11 +331,18 @@ void PointsTo::Solver::carry(const Transfer &T) {
   if (T.Size < PointerBytes || T.FloatsOf ||
       (!T.To.InMemory && registerType(*T.To.V)->isFPOrFPVectorTy()))
     return;
+  // A size that is read from a global would otherwise lead all that it is added to into ambient
+  // memory.
+  const bool IsNumber = isa<LoadInst>(T.At) && hasIntegerTag(*T.At);
   for (const Place &From : Sources) {
     Readers[From.Obj->Id].insert(Current);
     for (const Object::Field &Field : to_vector(From.Obj->Pointers))
       for (const Offsets At : within(Field.At - From.At, T.Size, !T.isCopy()))
         for (Place Target : Field.Targets) {
+          if (IsNumber && Target.Obj == Unknown) {
+            ReadsGlobalNumbers = true;
+            continue;
+          }
           if (IsPointer && Target.Obj->Beyond == Target.Obj)
             Target.Obj = &pointee(From, *Target.Obj, *T.To.V);
           for (const Place &To : Dests)
@@ -479,7 +487,7 @@ void PointsTo::Solver::run() {
     for (Instruction &I : instructions(F))
       if (isa<IntToPtrInst>(I) && Result.targets(&I).empty()) {
         Numbered = Numbered ? Numbered : &createOutside(*Unknown, &I);
-        Numbered->Shadowable = false;
+        Numbered->Shadowable &= ReadsGlobalNumbers;
         addPointer({&registerFor(&I), {}}, {Numbered, {0, 1}});
       }
   solve();

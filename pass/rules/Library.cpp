@@ -143,8 +143,12 @@ CallKind classify(const CallBase &Call) {
     return CallKind::Defined;
   const bool TakesPointer =
       any_of(Call.args(), [](const Value *Arg) { return Arg->getType()->isPtrOrPtrVectorTy(); });
-  const bool Pure = TakesPointer ? Call.getIntrinsicID() == Intrinsic::ptrmask
-                                 : Libdevice || Call.onlyAccessesInaccessibleMemory();
+  const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  const bool InRegisters =
+      Asm && !isDevice(*Call.getModule()) && !Asm->getConstraintString().contains("~{memory}");
+  const bool Pure = TakesPointer
+                        ? Call.getIntrinsicID() == Intrinsic::ptrmask
+                        : Libdevice || InRegisters || Call.onlyAccessesInaccessibleMemory();
   return Pure ? CallKind::Pure : CallKind::Opaque;
 }
 
