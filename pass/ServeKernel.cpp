@@ -4,7 +4,9 @@
 #include "Server.h"
 #include "analyse/Launches.h"
 #include "prepare/Limits.h"
+#include "rules/Library.h"
 #include "support/Options.h"
+#include "llvm/IR/InstIterator.h"
 
 namespace adpass {
 
@@ -31,6 +33,21 @@ static Footprints inspectReplay(Program P) {
   for (Function *F : P.Functions)
     runPasses(*F, "instsimplify,adce,simplifycfg");
   return footprintsOf(P, NumPointers, PointsTo(P), nullptr);
+}
+
+static bool hasEffects(const Program &P) {
+  return any_of(P.Functions, [](Function *F) {
+    const BlockSet Returning = returningBlocks(*F);
+    return any_of(instructions(F), [&](const Instruction &I) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call)
+        return isa<AtomicRMWInst, AtomicCmpXchgInst>(I) && !I.use_empty();
+      const StringRef Name = Call->getCalledOperand()->getName();
+      return Returning.contains(I.getParent()) &&
+             (Name == "vprintf" || Name.contains("sreg.clock") || Name.contains("globaltimer") ||
+              classify(*Call) == CallKind::Opaque);
+    });
+  });
 }
 
 static bool rewrites(const Footprints &Replay) {
@@ -66,7 +83,7 @@ void Server::serveKernel(Function &Kernel) {
   const KernelParameters Params(Kernel);
   const Footprints Nothing(Params.Pointers.size());
   Program First = prepare(createEntry(Params, Forward), Diags);
-  KernelFindings Found{inspectPrimal(Params, First, Diags), Nothing, Nothing};
+  KernelFindings Found{inspectPrimal(Params, First, Diags), Nothing, Nothing, hasEffects(First)};
   if (!derive(First, {Mode::Forward}, Diags))
     return;
   addVariant(Params, Forward, Name, First.Root.F, Found);

@@ -1,7 +1,9 @@
 #include "Server.h"
 
+#include "analyse/Foreign.h"
 #include "analyse/Overwrites.h"
 #include "analyse/Print.h"
+#include "checkpoint/Checkpoint.h"
 #include "prepare/Limits.h"
 #include "revise/Revise.h"
 #include "storage/Storage.h"
@@ -14,7 +16,7 @@ namespace adpass {
 static cl::list<std::string>
     PrintAfter("adpass-print-after", cl::CommaSeparated, cl::value_desc("stages"),
                cl::desc("Print each derivative after these stages: prepare, analyse, "
-                        "linearise, transpose, storage"));
+                        "linearise, transpose, storage, checkpoint"));
 
 static void print(StringRef Stage, const Program &P, const Activity *Active = nullptr) {
   if (!is_contained(PrintAfter, Stage))
@@ -44,6 +46,8 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, R
       Found.emplace(P);
   const Activity &Active = Found->Active;
   const Overwrites Order = analyseOverwrites(P, Active);
+  if (R.Direction == Mode::Reverse && !isDevice(*P.Root.F->getParent()))
+    markForeignAccesses(P, Active);
   print("analyse", P, &Active);
 
   SmallVector<LinearFunction, 0> Linear = linearise(P, Active, Diags);
@@ -65,10 +69,16 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, R
     return;
 
   std::vector<Sweeps> All = transpose(P, Linear, Order, Diags);
+  if (Diags.failed())
+    return;
   print("transpose", P);
+  chooseCheckpoints(All.front());
   for (Sweeps &S : All)
     planStorage(S, Said);
+  append_range(P.Functions, make_second_range(All.front().Untaped));
   print("storage", P);
+  addCheckpoints(P, All, Said);
+  print("checkpoint", P);
 }
 
 Program Server::prepare(const Entry &Root, Diagnostics &Diags, Candidates *Targets) {

@@ -38,9 +38,11 @@ endfunction()
 compile(AddKernel.ptx device/AddKernel.cpp -S ${nvptx})
 embed(AddKernelPTX "${CMAKE_CURRENT_BINARY_DIR}/AddKernel.ptx")
 add_runtime(HostRuntime FLAGS -fPIC
-            SOURCES ${common} host/Platform.cpp host/Streams.cpp host/Transfers.cpp
-                    host/Blocks.cpp host/Follow.cpp host/Halves.cpp host/Rows.cpp host/History.cpp host/Kernels.cpp
-                    host/Launches.cpp host/Ledger.cpp host/Mixed.cpp host/Overlay.cpp host/Variables.cpp
+            SOURCES ${common} checkpoint/Device.cpp checkpoint/Effects.cpp checkpoint/Journal.cpp
+                    checkpoint/Pool.cpp checkpoint/Schedule.cpp host/Blocks.cpp host/Follow.cpp
+                    host/Halves.cpp host/History.cpp host/Kernels.cpp host/Launches.cpp
+                    host/Ledger.cpp host/Mixed.cpp host/Overlay.cpp host/Platform.cpp host/Rows.cpp
+                    host/Streams.cpp host/Transfers.cpp host/Variables.cpp
                     "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
 # Bodies are differentiated, so they stay as the front end left them, like the user's code. Their
 # structs stand for the libraries' own, under other names.

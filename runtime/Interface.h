@@ -7,9 +7,13 @@
 namespace adpass::runtime {
 
 /// Room for a Tape, which generated code keeps on its stack.
-constexpr size_t TapeBytes = 64;
+constexpr size_t TapeBytes = 112;
 /// Every piece of a tape is aligned to this.
 constexpr size_t TapeAlignment = 16;
+
+/// The memory budget where the user has given none, and how much a loop then tapes before it turns
+/// to checkpoints.
+constexpr uint64_t DefaultBudget = ~uint64_t{0}, DefaultAllowance = uint64_t{24} << 20;
 
 /// The shared memory for one sum over a block: an address and an amount for each warp.
 constexpr size_t BlockSumBytes = 32 * 16;

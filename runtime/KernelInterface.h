@@ -48,6 +48,7 @@ struct Summary {
 
   uint64_t Bytes, StructBytes, NumParameters, NumPointers, NumFloats;
   uint64_t IsDeterministic;
+  uint64_t HasEffects; ///< It prints, or may do something else if it is launched again.
   /// A bit for each Scalar that a variant sums in tallies. Forward then stands in for the kernel,
   /// and the others need a ledger.
   uint64_t Tallied[ReverseApart + 1];

@@ -60,7 +60,7 @@ features = {
     "cuda": cuda,
     "eigen": eigen.is_dir(),
     "gdb": shutil.which("gdb"),
-    "gpu": gpu,
+    "gpu": gpu or pack,
     "libcxx": Path(config.llvm_tools, "../include/c++/v1/vector").exists(),
 }
 config.available_features.update(name for name, found in features.items() if found)

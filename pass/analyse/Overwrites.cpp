@@ -59,9 +59,10 @@ private:
   void record(Instruction &I, unsigned Position);
   MemoryLocation locate(const Access &A, bool UseTypes) const;
   bool mayOverlap(const Access &A, const Access &B, bool UseTypes);
-  bool isFollowed(const Access &A, const AccessIndex &By);
+  bool isFollowed(const Access &A, const AccessIndex &By, const Loop *Within = nullptr);
   bool outlivesSweep(const Object &Obj) const;
   bool isFinal(const Access &A);
+  void markRead(const Access &A);
   void findLateStores();
   void informLaunch(const Launch &L, unsigned Position);
 
@@ -75,6 +76,7 @@ private:
 
   DenseMap<const BasicBlock *, unsigned> FirstPosition;
   SmallPtrSet<const Metadata *, 4> ScopesInLoops;
+  SmallPtrSet<const Loop *, 4> Calling; ///< The loops that call other functions of the program.
   SmallVector<Access> RootStores;
   AccessIndex Reads, Writes, HostReads, HostWrites;
   SmallPtrSet<Instruction *, 4> Removed;
@@ -182,10 +184,18 @@ bool Analysis::mayOverlap(const Access &A, const Access &B, bool UseTypes) {
   return Batch.alias(locate(A, UseTypes), locate(B, UseTypes)) != AliasResult::NoAlias;
 }
 
-/// Whether an access in \p By may touch the memory of \p A after \p A has.
-bool Analysis::isFollowed(const Access &A, const AccessIndex &By) {
+/// Whether an access in \p By may touch the memory of \p A after \p A has, or else at any time
+/// \p Within a loop.
+bool Analysis::isFollowed(const Access &A, const AccessIndex &By, const Loop *Within) {
+  auto Counts = [&](const Instruction *I) {
+    return !Removed.contains(I) &&
+           (!Within ||
+            (I->getFunction() == &Root ? Within->contains(I) : Calling.contains(Within)));
+  };
   unsigned Earliest = A.Position;
-  if (A.I->getFunction() != &Root)
+  if (Within)
+    Earliest = FirstPosition.lookup(Within->getHeader());
+  else if (A.I->getFunction() != &Root)
     Earliest = 0;
   else if (const Loop *L = LI.getLoopFor(A.I->getParent()))
     Earliest = FirstPosition.lookup(L->getOutermostLoop()->getHeader());
@@ -194,7 +204,7 @@ bool Analysis::isFollowed(const Access &A, const AccessIndex &By) {
     for (const Access &B : reverse(Others)) {
       if (B.Position < Earliest)
         break;
-      if (!Removed.contains(B.I) && (++Queries > MaxQueries || mayOverlap(A, B, UseTypes)))
+      if (Counts(B.I) && (++Queries > MaxQueries || mayOverlap(A, B, UseTypes)))
         return true;
     }
     return false;
@@ -227,6 +237,19 @@ bool Analysis::isFinal(const Access &A) {
     if (cast<AtomicRMWInst>(I).getOperation() == cast<AtomicRMWInst>(A.I)->getOperation())
       Removed.insert(&I);
   return Complete && !isFollowed(A, Writes);
+}
+
+void Analysis::markRead(const Access &A) {
+  if (all_of(targetsOf(A), [&](const Place &At) { return outlivesSweep(*At.Obj); }) &&
+      !isFollowed(A, Writes))
+    return markRepeatable(*A.I);
+  if (A.I->getFunction() != &Root || isDevice(*Root.getParent()))
+    return;
+  unsigned Steady = 0;
+  for (const Loop *L = LI.getLoopFor(A.I->getParent()); L && !isFollowed(A, Writes, L);
+       L = L->getParentLoop())
+    ++Steady;
+  markSteady(*A.I, Steady);
 }
 
 void Analysis::findLateStores() {
@@ -302,8 +325,11 @@ Overwrites Analysis::run() {
     FirstPosition[BB] = Position + 1;
     for (Instruction &I : *BB) {
       Order.emplace_back(&I, ++Position);
-      if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined)
+      if (auto *Call = dyn_cast<CallBase>(&I); Call && classify(*Call) == CallKind::Defined) {
         LastCall = Position;
+        for (const Loop *L = LI.getLoopFor(BB); L; L = L->getParentLoop())
+          Calling.insert(L);
+      }
       if (Value *Pointer = outputOf(I, P.Root.IsReplay))
         RootStores.push_back({&I, Pointer, Position});
     }
@@ -324,11 +350,8 @@ Overwrites Analysis::run() {
   for (auto [I, At] : Order)
     for (const Transfer &T : Active.Pointers.transfers(*I))
       if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() &&
-          !I->isAtomic() &&
-          all_of(Active.Pointers.targets(T.From.V),
-                 [&](const Place &Target) { return outlivesSweep(*Target.Obj); }) &&
-          !isFollowed({I, T.From.V, At}, Writes))
-        markRepeatable(*I);
+          !I->isAtomic())
+        markRead({I, T.From.V, At});
   return Result;
 }
 

@@ -17,6 +17,7 @@ struct Overwrites {
 
 /// Marks as repeatable each read whose memory still holds the same during the reverse sweep, given
 /// that the stores in the result are dropped or postponed, and that frees of shadowed memory wait.
+/// Marks other loads as steady in the loops that leave their memory alone.
 Overwrites analyseOverwrites(const Program &P, const Activity &Active);
 
 } // namespace adpass

@@ -17,6 +17,7 @@ CallInst *Lineariser::repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>>
   CallInst *Copy = B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(),
                                 SmallVector<Value *>(Call.args()), Bundles);
   Copy->setAttributes(Call.getAttributes());
+  markRerun(*Copy, markedRerun(Call));
   const LibraryCall &Known = *findLibraryCall(Call);
   for (auto [P, V] : Operands)
     if (Use *U = Known.operand(*Copy, P)) {

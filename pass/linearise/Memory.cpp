@@ -16,7 +16,16 @@ Address Lineariser::addressOf(Value *Pointer) {
       });
   if (!Active.mayBeConstant(*Pointer))
     return At;
-  At.IsConstant = B.CreateICmpEQ(At.Shadow, Pointer);
+  // Comparing the arrays, and not their elements, gives an answer that holds for a whole loop.
+  Value *Shadow = At.Shadow;
+  for (GetElementPtrInst *X, *Y; !isDevice(*F.getParent()) &&
+                                 (X = dyn_cast<GetElementPtrInst>(Shadow)) &&
+                                 (Y = dyn_cast<GetElementPtrInst>(Pointer)) &&
+                                 X->isSameOperationAs(Y) && equal(X->indices(), Y->indices());) {
+    Shadow = X->getPointerOperand();
+    Pointer = Y->getPointerOperand();
+  }
+  At.IsConstant = B.CreateICmpEQ(Shadow, Pointer);
   if (!Scratch) {
     Scratch = step(createTemporary(FixedVectorType::get(B.getInt64Ty(), 2)), Step::Local);
     markScratch(cast<AllocaInst>(*Scratch));
@@ -101,6 +110,7 @@ Value *Lineariser::loadShadow(const Address &At, Leaf Slot, Align Alignment,
     return unlessConstant(At, step(Shadow, {Step::Load, At.Shared}), ConstantFP::getZero(Slot.Ty));
   if (isRepeatable(Primal))
     markRepeatable(*Shadow);
+  markRerun(*Shadow, markedRerun(Primal));
   return Shadow;
 }
 

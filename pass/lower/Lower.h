@@ -25,6 +25,13 @@ void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said);
 /// Expands the operations that are the same for every target.
 void lowerOperations(const Derivative &D);
 
+/// Expands a scale or a product.
+Value *lowerScale(CallInst &Call);
+/// Expands a scale that is known to need no guard.
+void dropGuard(Instruction &Scale);
+/// Has the scales of each long block of \p F share one test, in place of a guard each.
+void shareGuards(Function &F);
+
 void pairSinesWithCosines(BasicBlock &BB);
 
 /// Cuts up \p F if it would otherwise be slow to compile for the host.

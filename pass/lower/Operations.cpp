@@ -4,14 +4,13 @@
 #include "prepare/Prepare.h"
 #include "rules/Library.h"
 #include "support/Options.h"
+#include "tune/Tune.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Debug.h"
-#include "llvm/Support/KnownFPClass.h"
 #include "llvm/Transforms/Utils/EscapeEnumerator.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -56,31 +55,6 @@ bool finalise(ArrayRef<Function *> Functions) {
     onEveryExit(*Entry.getParent(), [&](IRBuilderBase &B) { createCloseOverlay(B, *Open); });
   locateCalls(*Functions.front());
   return true;
-}
-
-static Value *lowerScale(CallInst &Call) {
-  IRBuilder<> B(&Call);
-  Value *Tangent = Call.getArgOperand(0), *Partial = Call.getArgOperand(1);
-  auto *Directions = dyn_cast<FixedVectorType>(Call.getType());
-  if (Directions)
-    Partial = B.CreateVectorSplat(Directions->getNumElements(), Partial);
-  FastMathFlags Flags;
-  Flags.setAllowContract();
-  Flags.setNoSignedZeros();
-  Value *Product = B.CreateFMulFMF(Tangent, Partial, Flags);
-  Value *Zero = ConstantFP::getZero(Call.getType());
-  auto Guard = [&](Value *Factor, Value *Other) {
-    if (computeKnownFPClass(Other, Call.getDataLayout()).isKnownNever(fcInf | fcNan))
-      return;
-    // x86 makes branches of selects that share a comparison, so each compares with its own zero.
-    const bool Separate = !Directions && Call.getModule()->getTargetTriple().isX86();
-    Value *Own = Separate ? B.CreateCopySign(Zero, Other) : Zero;
-    Product = B.CreateSelect(B.CreateFCmpOEQ(Factor, Own), Zero, Product);
-  };
-  Guard(Tangent, Partial);
-  if (isOperation(Call, "product"))
-    Guard(Partial, Tangent);
-  return Product;
 }
 
 /// A function that calls \p Callee with the arguments that follow a runtime::Deferred.
@@ -207,6 +181,10 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
   if (isDevice(M))
     return lowerForDevice(M, All, Said);
   for (const Derivative &D : All) {
+    for (Function *F : D.Functions) {
+      tuneLoops(*F);
+      shareGuards(*F);
+    }
     lowerOperations(D);
     for (Function *F : D.Functions) {
       if (Deterministic && D.Mixed)

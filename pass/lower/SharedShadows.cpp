@@ -169,7 +169,7 @@ void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
     for (Function *F : D.Functions) {
       // Here even a load that could be repeated may be of a shadow.
       if (D.Mixed)
-        for_each(instructions(F), forgetRepeatable);
+        for_each(instructions(F), forgetMarks);
       holdSums(*F, D.Mixed, Said);
     }
     lowerOperations(D);
@@ -191,7 +191,7 @@ void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
   for (Function &F : M) {
     // The loads of one request may be of what another adds to.
     if (any_of(instructions(F), isAddition))
-      for_each(instructions(F), forgetRepeatable);
+      for_each(instructions(F), forgetMarks);
     batchAdditions(F, None, Said);
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (isSharedAccess(I))

@@ -33,7 +33,8 @@ static bool isVirtualTable(const User &U) {
 static bool mayReach(const Use &Taken, const CallBase &Call) {
   const User *By = Taken.getUser();
   if (const auto *Other = dyn_cast<CallBase>(By))
-    return !Other->isCallee(&Taken) && !(isRequest(*Other) && Taken == Other->getArgOperand(0));
+    return !Other->isCallee(&Taken) && !isRuntimeCall(*Other, "") &&
+           !(isRequest(*Other) && Taken == Other->getArgOperand(0));
   if (isa<GlobalAlias>(By))
     return any_of(By->uses(), [&](const Use &U) { return mayReach(U, Call); });
   const auto *Load = dyn_cast<LoadInst>(Call.getCalledOperand());

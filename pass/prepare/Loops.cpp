@@ -18,11 +18,14 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
 namespace adpass {
+
+using namespace PatternMatch;
 
 static constexpr uint64_t MaxUnrolledTrips = 32, MaxUnrolledSize = 512;
 
@@ -199,6 +202,13 @@ void normaliseControlFlow(Function &F) {
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()))
       SplitBlockPredecessors(Invoke->getNormalDest(), &BB, ".returned");
+  // Scalar evolution can't count a loop that tests `!(it == end)`.
+  for (BasicBlock &BB : F)
+    if (Value *Opposite;
+        match(BB.getTerminator(), m_Br(m_Not(m_Value(Opposite)), m_BasicBlock(), m_BasicBlock()))) {
+      cast<BranchInst>(BB.getTerminator())->setCondition(Opposite);
+      cast<BranchInst>(BB.getTerminator())->swapSuccessors();
+    }
   if (isIrreducible(F))
     runPasses(F, "lower-switch,fix-irreducible");
   do

@@ -7,6 +7,7 @@
 
 #include "prepare/Prepare.h"
 
+#include "checkpoint/Checkpoint.h"
 #include "prepare/Bodies.h"
 #include "prepare/Device.h"
 #include "prepare/Exceptions.h"
@@ -80,7 +81,7 @@ static void locate(Function &F, StringRef Name) {
     attachSubprogram(F, Name);
   for (Instruction &I : instructions(F)) {
     I.dropDbgRecords();
-    forgetRepeatable(I);
+    forgetMarks(I);
     I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     if (!I.getDebugLoc())
       I.setDebugLoc(DILocation::get(F.getContext(), 0, 0, F.getSubprogram()));
@@ -93,6 +94,7 @@ Function *Flattener::cloneOf(Function &Original) {
     ServeRequests(Original);
     ValueToValueMapTy Map;
     Function *Copy = CloneFunction(&Original, Map);
+    removeCheckpoints(*Copy);
     locate(*Copy, Original.getName().split(' ').first);
     copyByValParameters(*Copy);
     markCoercedLoads(*Copy);

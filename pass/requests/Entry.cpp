@@ -81,8 +81,8 @@ Entry createEntry(const Request &R) {
       Args.push_back(B.CreateBitOrPointerCast(&Formal, Target.getArg(Args.size())->getType()));
     else
       for (const Leaf &Piece : P.Pieces)
-        Args.push_back(
-            B.CreateAlignedLoad(Piece.Ty, byteOffset(B, &Formal, Piece.Offset), Align(1)));
+        Args.push_back(B.CreateAlignedLoad(Piece.Ty, byteOffset(B, &Formal, Piece.Offset),
+                                           alignmentInPrivate(Piece.Offset)));
   }
   CallInst *Call = B.CreateCall(&Target, Args);
   Call->setCallingConv(Target.getCallingConv());
@@ -144,7 +144,8 @@ Value *CallSite::pass(const Passed &Given, const Parameter &P) {
     B.CreateMemCpy(Memory, {}, *Given.Operands[0], {}, sizeOf(P.Ty, DL));
   else
     for (auto [U, Piece] : zip(Given.Operands, P.Pieces))
-      B.CreateAlignedStore(convert(*U, Piece.Ty), byteOffset(B, Memory, Piece.Offset), Align(1));
+      B.CreateAlignedStore(convert(*U, Piece.Ty), byteOffset(B, Memory, Piece.Offset),
+                           alignmentInPrivate(Piece.Offset));
   return Memory;
 }
 

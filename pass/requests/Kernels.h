@@ -88,6 +88,7 @@ using Footprints = SmallVector<runtime::Footprint>;
 /// What making a kernel's variants has shown. There is a footprint for each pointer.
 struct KernelFindings {
   Footprints Primal, Reverse, ReverseApart;
+  bool HasEffects;      ///< A second launch would be noticed, or might go another way.
   uint64_t Missing = 0; ///< A bit for each variant that there is no derivative for.
   std::string Reason = {};
 };

@@ -80,6 +80,10 @@ struct Entry {
   bool IsReplay = false;
 };
 
+/// An entry's private memory is aligned to this. Saying so matters: without optimisation, ptxas
+/// gets the low byte wrong when a half is stored byte by byte.
+inline Align alignmentInPrivate(uint64_t Offset) { return commonAlignment(Align(16), Offset); }
+
 /// An attribute of a marked kernel's entry function, and of its derivatives.
 constexpr StringLiteral KernelEntry = "adpass.kernel-entry";
 

@@ -56,7 +56,7 @@ uint64_t KernelParameters::offsetOf(unsigned Index) const {
 }
 
 static Value *loadLeaf(IRBuilderBase &B, Value *Memory, const Leaf &L) {
-  return B.CreateAlignedLoad(L.Ty, byteOffset(B, Memory, L.Offset), Align(1));
+  return B.CreateAlignedLoad(L.Ty, byteOffset(B, Memory, L.Offset), alignmentInPrivate(L.Offset));
 }
 
 Entry createEntry(const KernelParameters &Params, Variant V) {
@@ -84,14 +84,16 @@ Entry createEntry(const KernelParameters &Params, Variant V) {
   const auto Spelled = pointerTypes(Kernel);
   for (const Argument &Arg : Kernel.args()) {
     Type *Ty = Params.Struct->getElementType(Arg.getArgNo());
-    Value *Given = byteOffset(B, F->getArg(0), Params.offsetOf(Arg.getArgNo()));
+    const uint64_t Start = Params.offsetOf(Arg.getArgNo());
     AllocaInst *Copy = createLocal(B, Ty);
     Copy->setAlignment(std::max(Copy->getAlign(), Align(16)));
     if (Ty->isPointerTy())
       Root.Params[NextPointer].Pointee = Spelled[Arg.getArgNo()].second;
     for (const Leaf &L : leaves(Ty, Kernel.getDataLayout()))
-      B.CreateAlignedStore(L.Ty->isPointerTy() ? F->getArg(NextPointer++) : loadLeaf(B, Given, L),
-                           byteOffset(B, Copy, L.Offset), Align(1));
+      B.CreateAlignedStore(L.Ty->isPointerTy()
+                               ? F->getArg(NextPointer++)
+                               : loadLeaf(B, F->getArg(0), {Start + L.Offset, L.Ty}),
+                           byteOffset(B, Copy, L.Offset), alignmentInPrivate(L.Offset));
     Args.push_back(Arg.hasByValAttr() ? static_cast<Value *>(Copy) : B.CreateLoad(Ty, Copy));
   }
   B.CreateCall(&Kernel, Args);
@@ -160,13 +162,14 @@ static Function *declareVariant(const KernelParameters &Params, Variant V, const
   return F;
 }
 
-static void addGradient(IRBuilderBase &B, Value *To, Value *Adjoints, Type *Ty) {
+static void addGradient(IRBuilderBase &B, Value *To, Value *Adjoints, uint64_t Start, Type *Ty) {
   const IRBuilderBase::InsertPointGuard Guard(B);
   B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(To), B.GetInsertPoint(), false));
   for (const Leaf &L : leaves(Ty, B.GetInsertBlock()->getDataLayout()))
     if (L.Ty->isFloatingPointTy())
-      B.CreateAtomicRMW(AtomicRMWInst::FAdd, byteOffset(B, To, L.Offset), loadLeaf(B, Adjoints, L),
-                        {}, AtomicOrdering::Monotonic, shadowScope(B.getContext()));
+      B.CreateAtomicRMW(AtomicRMWInst::FAdd, byteOffset(B, To, L.Offset),
+                        loadLeaf(B, Adjoints, {Start + L.Offset, L.Ty}), {},
+                        AtomicOrdering::Monotonic, shadowScope(B.getContext()));
 }
 
 Function *createVariant(const KernelParameters &Params, Variant V, const Twine &Name,
@@ -181,15 +184,22 @@ Function *createVariant(const KernelParameters &Params, Variant V, const Twine &
 
   const DataLayout &DL = F->getDataLayout();
   const SmallVector<Formal> Formals = formalsOf(Params, V);
-  Value *Memory[] = {createLocal(B, Params.Struct), createLocal(B, Params.Struct)};
+  AllocaInst *Memory[] = {createLocal(B, Params.Struct), createLocal(B, Params.Struct)};
+  for (AllocaInst *Each : Memory)
+    Each->setAlignment(std::max(Each->getAlign(), alignmentInPrivate(0)));
   B.CreateMemSet(Memory[1], B.getInt8(0), sizeOf(Params.Struct, DL), {});
   for (auto [P, Arg] : zip(Formals, F->args()))
     for (const Leaf &L : leaves(Params.Struct->getElementType(P.Member), DL))
       if (P.Kind == Formal::Primal ||
-          (P.Kind == Formal::Shadow && (L.Ty->isPointerTy() || !isReverse(V))))
-        B.CreateAlignedStore(Arg.hasByValAttr() ? loadLeaf(B, &Arg, L) : &Arg,
-                             byteOffset(B, Memory[P.Kind], Params.offsetOf(P.Member) + L.Offset),
-                             Align(1));
+          (P.Kind == Formal::Shadow && (L.Ty->isPointerTy() || !isReverse(V)))) {
+        Value *Given = &Arg;
+        if (Arg.hasByValAttr())
+          Given = B.CreateAlignedLoad(L.Ty, byteOffset(B, &Arg, L.Offset),
+                                      commonAlignment(Arg.getParamAlign().valueOrOne(), L.Offset));
+        const uint64_t Offset = Params.offsetOf(P.Member) + L.Offset;
+        B.CreateAlignedStore(Given, byteOffset(B, Memory[P.Kind], Offset),
+                             alignmentInPrivate(Offset));
+      }
   SmallVector<Value *> Args{Memory[0]}, Shadows{Memory[1]};
   for (const Leaf &L : Params.Pointers) {
     Value *Primal = Args.emplace_back(loadLeaf(B, Memory[0], L));
@@ -204,7 +214,7 @@ Function *createVariant(const KernelParameters &Params, Variant V, const Twine &
   for (auto [P, Arg] : zip(Formals, F->args()))
     if (P.Kind == Formal::Gradient) {
       B.SetInsertPoint(Return);
-      addGradient(B, &Arg, byteOffset(B, Memory[1], Params.offsetOf(P.Member)),
+      addGradient(B, &Arg, Memory[1], Params.offsetOf(P.Member),
                   Params.Struct->getElementType(P.Member));
     }
   return F;
@@ -280,6 +290,7 @@ void exportSummary(const KernelParameters &Params, const KernelFindings &Found) 
              Params.Pointers.size(),
              Floats.size(),
              Deterministic,
+             Found.HasEffects,
              {Tallied(runtime::Forward), Tallied(runtime::Reverse), Tallied(runtime::ReverseApart)},
              Found.Missing});
   append_range(Words, Tail);

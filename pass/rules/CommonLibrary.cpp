@@ -62,7 +62,8 @@ static const LibraryCall Table[] = {
      "std::overflow_error std::underflow_error std::bad_alloc std::bad_array_new_length "
      "std::bad_cast std::bad_function_call std::exception_ptr _ZNSt15__exception_ptr* "
      "std::current_exception std::rethrow_exception _ZStrsIcSt11char_traitsIcE* "
-     "pthread_mutex_* pthread_rwlock_* std::mutex std::recursive_mutex std::to_chars", Role::Text},
+     "std::to_chars", Role::Text},
+    {"pthread_mutex_* pthread_rwlock_* std::mutex std::recursive_mutex", Role::Text},
     {"strtod strtof strtold strtol strtoll strtoul strtoull __isoc23_strto*", Role::Text, "-o"},
     {"sprintf snprintf __sprintf_chk __snprintf_chk strcpy strncpy strcat time gettimeofday",
      Role::Inactive, "w"},

@@ -80,6 +80,9 @@ struct LibraryCall {
   bool isMasked() const { return Params.contains(FloatsOf) || Params.contains(PointersOf); }
   /// Whether the host may have waited for the device when \p Call returns.
   bool blocksHost(const CallBase &Call) const;
+  bool isLock() const { return Names.starts_with("pthread_"); }
+  /// Whether it fills memory from a stream.
+  bool isInput() const { return Does == Role::Fill && Names.starts_with("_Z"); }
   bool ordersThreads() const { return Does == Role::Barrier || Does == Role::Fence; }
 };
 

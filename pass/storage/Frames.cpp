@@ -33,7 +33,7 @@ void Frame::storeInArrays(ArrayRef<Value *> Values, Value *Tape) {
 /// Ends each record with the address of the one before, and walks that list in the reverse loop.
 void Frame::link(Instruction &Record) {
   Type *Ptr = Record.getType();
-  PHINode *Previous = PHINode::Create(Ptr, 2, "previous", L->Header->begin());
+  PHINode *Previous = L->Previous = PHINode::Create(Ptr, 2, "previous", L->Header->begin());
   Previous->addIncoming(Constant::getNullValue(Ptr), L->Preheader);
   Previous->addIncoming(&Record, L->Latch);
   IRBuilder<> B(&*after(Record));
@@ -44,7 +44,8 @@ void Frame::link(Instruction &Record) {
   PHINode *Current = PHINode::Create(Ptr, 2, "record", L->Head->begin());
   B.SetInsertPoint(L->Back->getTerminator());
   Current->addIncoming(Final, L->Enter);
-  Current->addIncoming(B.CreateLoad(Ptr, byteOffset(B, Current, Size)), L->Back);
+  L->Earlier = B.CreateLoad(Ptr, byteOffset(B, Current, Size));
+  Current->addIncoming(L->Earlier, L->Back);
   ReverseRecord = Current;
 }
 
@@ -60,7 +61,7 @@ void Frame::storeInRecord(ArrayRef<Value *> Values, Value *Tape) {
   } else if (S.isRoot()) {
     ReverseRecord = Record;
   } else {
-    B.CreateStore(Record, S.frameOut());
+    markRerun(*B.CreateStore(Record, S.frameOut()), Rerun::Unsaved);
     ReverseRecord = S.frameIn();
   }
   for (Value *V : Values) {
@@ -70,17 +71,22 @@ void Frame::storeInRecord(ArrayRef<Value *> Values, Value *Tape) {
   }
 }
 
-Frame::Frame(const Sweeps &S, const LoopPair *L, ArrayRef<Value *> Values)
+Frame::Frame(const Sweeps &S, LoopPair *L, ArrayRef<Value *> Values)
     : S(S), L(L), DL(S.Forward->getDataLayout()) {
   if (Values.empty())
     return;
   SmallVector<Value *> Sorted(Values);
   layOut(Sorted);
   Value *Tape = L && L->Header->getParent() == S.Reverse ? S.ReverseTape : S.ForwardTape;
-  if (L && L->Counted)
+  if (L && L->Counted && (L->Cut != LoopPair::Always || L->Obstacle))
     storeInArrays(Sorted, Tape);
   else
     storeInRecord(Sorted, Tape);
+}
+
+uint64_t Frame::bytes() const {
+  return ReverseRecord ? alignTo(Size + (L ? DL.getPointerSize() : 0), runtime::TapeAlignment)
+                       : Size;
 }
 
 Value *Frame::load(IRBuilderBase &B, Value *V) const {
@@ -90,7 +96,10 @@ Value *Frame::load(IRBuilderBase &B, Value *V) const {
   Value *Address = ReverseRecord
                        ? byteOffset(B, ReverseRecord, Found->second)
                        : B.CreateInBoundsGEP(V->getType(), Arrays.lookup(V), L->ReverseCounter);
-  return B.CreateAlignedLoad(V->getType(), Address, alignmentOf(V), V->getName());
+  LoadInst *Load = B.CreateAlignedLoad(V->getType(), Address, alignmentOf(V), V->getName());
+  if (!isDevice(*Load->getModule()))
+    markRepeatable(*Load);
+  return Load;
 }
 
 } // namespace adpass

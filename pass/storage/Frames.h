@@ -12,10 +12,13 @@ namespace adpass {
 class Frame {
 public:
   /// Stores \p Values in the forward sweep: those of a trip of \p L, or of a call if that is null.
-  Frame(const Sweeps &S, const LoopPair *L, ArrayRef<Value *> Values);
+  Frame(const Sweeps &S, LoopPair *L, ArrayRef<Value *> Values);
 
   /// Loads \p V in the reverse sweep, or returns null if it wasn't stored.
   Value *load(IRBuilderBase &B, Value *V) const;
+
+  /// What it takes of the tape.
+  uint64_t bytes() const;
 
 private:
   void layOut(SmallVectorImpl<Value *> &Values);
@@ -25,7 +28,7 @@ private:
   Align alignmentOf(const Value *V) const;
 
   const Sweeps &S;
-  const LoopPair *L;
+  LoopPair *L;
   const DataLayout &DL;
   uint64_t Size = 0;
   DenseMap<Value *, uint64_t> Offsets;

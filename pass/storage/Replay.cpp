@@ -3,6 +3,7 @@
 #include "rules/Library.h"
 #include "storage/Checkpoints.h"
 #include "storage/Policy.h"
+#include "storage/PureCalls.h"
 #include "storage/Tiles.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/CaptureTracking.h"
@@ -61,12 +62,15 @@ bool Slice::close() {
       if (inductionStep(*Phi, L, InLoop))
         continue;
       Phis.push_back(Phi);
+    } else if (MayCall && isFrameOfCall(*I)) {
+      need(I->getPrevNode());
     } else if (isa<LoadInst, MemTransferInst>(I) && !isRepeatable(*I)) {
       if (Value *From = I->getOperand(isa<LoadInst>(I) ? 0 : 1);
           !readsOwnArrays(From) && !readsTile(From))
         return false;
     } else if (!isa<PHINode, BranchInst, SwitchInst, StoreInst, MemIntrinsic>(I) &&
-               !isReproducible(*I) && (Tiles.empty() || !isBarrier(*I))) {
+               !isReproducible(*I) && (Tiles.empty() || !isBarrier(*I)) &&
+               !(MayCall && isPureCall(*I))) {
       return false;
     }
     for (Value *Operand : I->operand_values())
@@ -103,7 +107,8 @@ static void forEachPair(const LoopPair &L, function_ref<void(const LoopPair &)> 
 
 std::optional<Slice> Slice::find(const LoopPair &L, const Sweeps &S, const Runs &Run) {
   const bool Outermost = any_of(S.Loops, [&](const LoopPair &Top) { return &Top == &L; });
-  Slice Result(L, Outermost && S.isRoot() && !S.LeavesEarly);
+  Slice Result(L, Outermost && S.isRoot() && !S.LeavesEarly,
+               S.isRoot() && !isDevice(*S.Forward->getParent()));
   for (BasicBlock *BB : L.Blocks)
     for (Instruction &I : *BB)
       if (Run.isDemanded(I) || (I.isTerminator() && BB != L.Latch))
@@ -165,6 +170,7 @@ static void remap(LoopPair &L, ValueToValueMapTy &Map) {
   for (BasicBlock *&BB : L.Blocks)
     BB = cast<BasicBlock>(Map[BB]);
   L.Counter = cast<PHINode>(Map[L.Counter]);
+  L.Cut = LoopPair::Never;
   L.Last = L.ReverseCounter->getIncomingValueForBlock(L.Enter);
   for (LoopPair &Inner : L.Inner)
     remap(Inner, Map);
@@ -178,6 +184,7 @@ Replayed replay(LoopPair &L, const Slice &Body, Runs &Run) {
         if (Run.crosses(U))
           Demands.push_back(&U);
 
+  L.Cut = LoopPair::Never;
   if (!Body.Fills.empty())
     restoreTiles(Body.Fills, L);
   Function &F = *L.Head->getParent();

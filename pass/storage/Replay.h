@@ -26,7 +26,8 @@ public:
   SmallVector<Instruction *> Fills; ///< The stores to its tiles.
 
 private:
-  Slice(const LoopPair &L, bool InStep) : L(L), InLoop(from_range, L.Blocks), InStep(InStep) {}
+  Slice(const LoopPair &L, bool InStep, bool MayCall)
+      : L(L), InLoop(from_range, L.Blocks), InStep(InStep), MayCall(MayCall) {}
   void need(Value *V);
   bool close();
   bool readsOwnArrays(Value *Pointer);
@@ -35,6 +36,7 @@ private:
 
   const BlockSet InLoop;
   const bool InStep; ///< It runs once, and if it has a barrier the whole block runs it together.
+  const bool MayCall;
   SmallPtrSet<const GlobalVariable *, 2> Tiles;
   SmallPtrSet<Instruction *, 32> Needed;
   SmallVector<Instruction *> Pending;

@@ -7,19 +7,19 @@
 #include "prepare/Loops.h"
 #include "storage/Frames.h"
 #include "storage/Policy.h"
+#include "storage/PureCalls.h"
 #include "storage/Report.h"
+#include "storage/Snapshots.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace adpass {
 
 static cl::opt<cl::boolOrDefault>
     ReplayLoops("adpass-replay-loops", cl::Hidden,
-                cl::desc("Replay loops from checkpoints where possible (default: on devices)"));
+                cl::desc("Replay loops wherever possible, or nowhere"));
 
 /// With more values than this alive at once, the register allocator's time grows quadratically.
 static constexpr unsigned MaxKeptAlive = 256;
@@ -52,11 +52,46 @@ Value *inductionAt(IRBuilderBase &B, Instruction &Step, const LoopPair &L, Value
   return B.CreateTrunc(Sum, Phi.getType(), "", false, Widened);
 }
 
+bool isFrameOfCall(const Instruction &I) {
+  return isa<LoadInst>(I) && markedRerun(I) == Rerun::Unsaved;
+}
+
+static bool callsSweep(ArrayRef<BasicBlock *> Blocks) {
+  return any_of(Blocks, [](const BasicBlock *BB) { return any_of(*BB, isFrameOfCall); });
+}
+
 Instruction *cloneForRerun(const Instruction &I) {
   Instruction *Copy = I.clone();
   Copy->setMetadata(LLVMContext::MD_alias_scope, nullptr);
   Copy->setMetadata(LLVMContext::MD_noalias, nullptr);
   return Copy;
+}
+
+/// The instructions in \p Blocks that aren't in the \p Inner loops.
+static SmallVector<Value *> valuesIn(ArrayRef<BasicBlock *> Blocks, ArrayRef<LoopPair> Inner) {
+  BlockSet InInner;
+  for (const LoopPair &L : Inner)
+    InInner.insert_range(L.Blocks);
+  SmallVector<Value *> Values;
+  for (BasicBlock *BB : Blocks)
+    if (!InInner.contains(BB))
+      append_range(Values, make_pointer_range(*BB));
+  return Values;
+}
+
+uint64_t bytesToStore(const LoopPair &L, const Runs &Run, function_ref<bool(Value *)> IsFree) {
+  SmallVector<Value *> Values = valuesIn(L.Blocks, L.Inner);
+  const DenseSet<Value *> Own(from_range, Values);
+  const BlockSet InLoop(from_range, L.Blocks);
+  const DataLayout &DL = L.Header->getDataLayout();
+  erase_if(Values, [&](const Value *V) { return !Run.isDemanded(*V); });
+  auto CostsNothing = [&](Value *V) {
+    return !Own.contains(V) || inductionStep(*V, L, InLoop) || (IsFree && IsFree(V));
+  };
+  uint64_t Bytes = 0;
+  for (const Value *V : chooseStored(Values, CostsNothing, DL))
+    Bytes += sizeOf(V->getType(), DL);
+  return Bytes;
 }
 
 namespace {
@@ -74,7 +109,8 @@ public:
   void run();
 
 private:
-  void divide(Scope &Outer);
+  std::optional<Slice> findReplay(const LoopPair &L, bool InReplay) const;
+  void divide(Scope &Outer, bool InReplay);
   SmallVector<Value *> valuesOf(const Scope &Sc) const;
   BasicBlock *hoist(BasicBlock *BB, const Scope &Sc) const;
   Value *rederive(Value *V, Instruction &At, const DenseSet<Value *> &Own, unsigned Depth);
@@ -153,32 +189,53 @@ Value *Restorer::restore(IRBuilderBase &B, Value *Wanted) {
   return available(Wanted, BB);
 }
 
+static bool innerLoopsStore(const LoopPair &L, const Runs &Run) {
+  return any_of(L.Inner, [&](const LoopPair &Inner) {
+    return bytesToStore(Inner, Run) || innerLoopsStore(Inner, Run);
+  });
+}
+
+/// A loop inside a replay can't be checkpointed.
+static bool holdsCheckpoints(const LoopPair &L) {
+  return any_of(L.Inner, [](const LoopPair &Inner) {
+    return (Inner.Cut == LoopPair::Always && !Inner.Obstacle) || holdsCheckpoints(Inner);
+  });
+}
+
+std::optional<Slice> Planner::findReplay(const LoopPair &L, bool InReplay) const {
+  if (ReplayLoops == cl::BOU_FALSE)
+    return std::nullopt;
+  if (ReplayLoops == cl::BOU_TRUE || isDevice(*S.Forward->getParent()))
+    return Slice::find(L, S, Run);
+  // The tape of one trip then stays in the cache.
+  if (InReplay || holdsCheckpoints(L) || !(innerLoopsStore(L, Run) || callsSweep(L.Blocks)))
+    return std::nullopt;
+  std::optional<Slice> Body = Slice::find(L, S, Run);
+  return Body && Body->Phis.empty() && Body->Arrays.empty() ? Body : std::nullopt;
+}
+
 /// Decides for each loop in \p Outer whether it is replayed or taped.
-void Planner::divide(Scope &Outer) {
-  const bool Replays = ReplayLoops == cl::BOU_UNSET ? isDevice(*S.Forward->getParent())
-                                                    : ReplayLoops == cl::BOU_TRUE;
+void Planner::divide(Scope &Outer, bool InReplay) {
   for (LoopPair &L : *Outer.Pairs) {
-    if (const std::optional<Slice> Body = Replays ? Slice::find(L, S, Run) : std::nullopt) {
+    const std::optional<Slice> Body = findReplay(L, InReplay);
+    if (Body) {
       reportReplay(*Body, Said);
       const Replayed R = replay(L, *Body, Run);
+      if (S.isRoot() && !InReplay && !isDevice(*S.Forward->getParent()))
+        callWithoutTape(L, S);
       Outer.Inner.push_back({R.Blocks, &L, true, &ReplayedPairs.emplace_back(R.Inner)});
     } else {
       Outer.Inner.push_back({L.Blocks, &L, false, &L.Inner});
     }
-    divide(Outer.Inner.back());
+    divide(Outer.Inner.back(), InReplay || Body);
   }
 }
 
 SmallVector<Value *> Planner::valuesOf(const Scope &Sc) const {
-  BlockSet InInner;
-  for (const LoopPair &L : *Sc.Pairs)
-    InInner.insert_range(L.Blocks);
   SmallVector<Value *> Values;
   if (!Sc.Loop)
     append_range(Values, make_pointer_range(S.Forward->args()));
-  for (BasicBlock *BB : Sc.Blocks)
-    if (!InInner.contains(BB))
-      append_range(Values, make_pointer_range(*BB));
+  append_range(Values, valuesIn(Sc.Blocks, *Sc.Pairs));
   return Values;
 }
 
@@ -263,8 +320,8 @@ bool Planner::storeOrRecompute(const Scope &Sc) {
     return !Own.contains(V) || (Sc.Loop && inductionStep(*V, *Sc.Loop, InLoop));
   };
   const SmallVector<Value *> Chosen = chooseStored(Demanded, IsFree, S.Forward->getDataLayout());
-  reportFrame(Sc.Loop, Demanded, Chosen, Said);
   const Frame Stored(S, Sc.Loop, Chosen);
+  reportFrame(Sc.Loop, Demanded, Chosen, Stored.bytes(), Said);
 
   stable_sort(Uses, [&](const auto &X, const auto &Y) {
     return DT.getNode(X.first)->getDFSNumIn() < DT.getNode(Y.first)->getDFSNumIn();
@@ -281,9 +338,11 @@ bool Planner::storeOrRecompute(const Scope &Sc) {
 
 /// Returns whether \p Sc leaves anything on the tape.
 bool Planner::settle(const Scope &Sc) {
-  bool Taped = false;
+  bool Taped = Sc.Loop && callsSweep(Sc.Blocks);
   for (const Scope &Inner : Sc.Inner)
     Taped |= settle(Inner);
+  if (Sc.Loop && Sc.Loop->Cut == LoopPair::IfInnerTapes)
+    Sc.Loop->Cut = Taped ? LoopPair::Always : LoopPair::Never;
   auto IsDemanded = [&](const Value *V) { return Run.isDemanded(*V); };
   if (!Sc.InRegisters || (!Sc.Loop && !isDevice(*S.Forward->getParent()) &&
                           count_if(valuesOf(Sc), IsDemanded) > MaxKeptAlive))
@@ -300,29 +359,17 @@ bool Planner::settle(const Scope &Sc) {
   return false;
 }
 
-/// Presents the code of a reverse sweep as its primal's, inlined into a function of its own.
-static void adoptLocations(Function &Reverse) {
-  attachSubprogram(Reverse, Reverse.getName());
-  LLVMContext &Ctx = Reverse.getContext();
-  DILocation *Call = DILocation::getDistinct(Ctx, 0, 0, Reverse.getSubprogram());
-  DenseMap<const MDNode *, MDNode *> Cache;
-  for (Instruction &I : instructions(Reverse)) {
-    I.setMetadata(LLVMContext::MD_loop, nullptr);
-    if (const DebugLoc &Loc = I.getDebugLoc())
-      I.setDebugLoc(DILocation::get(Ctx, Loc.getLine(), Loc.getCol(), Loc.getScope(),
-                                    DebugLoc::appendInlinedAt(Loc, Call, Ctx, Cache)));
-  }
-}
-
 void Planner::run() {
   for (const BasicBlock *BB : S.ReverseBlocks)
     Run.assign(BB, Runs::Reverse);
+  if (S.isRoot() && !S.Loops.empty() && !isDevice(*S.Forward->getParent()))
+    takeSnapshots(S, Run, Said);
   const BlockSet Reverse(from_range, S.ReverseBlocks);
   Scope Whole{{}, nullptr, S.isRoot(), &S.Loops};
   for (BasicBlock &BB : *S.Forward)
     if (!Reverse.contains(&BB))
       Whole.Blocks.push_back(&BB);
-  divide(Whole);
+  divide(Whole, false);
   DT.recalculate(*S.Reverse);
   DT.updateDFSNumbers();
   LI.analyze(DT);

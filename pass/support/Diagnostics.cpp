@@ -2,6 +2,7 @@
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 
 namespace adpass {
 
@@ -26,6 +27,19 @@ void attachSubprogram(Function &F, StringRef Name) {
   F.setSubprogram(DISubprogram::getDistinct(
       Ctx, File, Name, "", File, 0, Type, 0, nullptr, 0, 0, DINode::FlagArtificial,
       DISubprogram::SPFlagDefinition | DISubprogram::SPFlagLocalToUnit, Unit));
+}
+
+void adoptLocations(Function &F) {
+  attachSubprogram(F, F.getName());
+  LLVMContext &Ctx = F.getContext();
+  DILocation *Call = DILocation::getDistinct(Ctx, 0, 0, F.getSubprogram());
+  DenseMap<const MDNode *, MDNode *> Cache;
+  for (Instruction &I : instructions(F)) {
+    I.setMetadata(LLVMContext::MD_loop, nullptr);
+    if (const DebugLoc &Loc = I.getDebugLoc())
+      I.setDebugLoc(DILocation::get(Ctx, Loc.getLine(), Loc.getCol(), Loc.getScope(),
+                                    DebugLoc::appendInlinedAt(Loc, Call, Ctx, Cache)));
+  }
 }
 
 /// The location of \p At, then those of the calls that lead to it, innermost first.

@@ -20,6 +20,9 @@ std::string positionOf(const Instruction &I);
 /// Gives \p F a subprogram with no source behind it, in the module's unit if it has one.
 void attachSubprogram(Function &F, StringRef Name);
 
+/// Presents the code of the new function \p F as that of the function that it came from, inlined.
+void adoptLocations(Function &F);
+
 /// Reports the problems of one request or marked kernel, each once.
 class Diagnostics {
 public:

@@ -127,8 +127,9 @@ ReturnInst *returnOf(Function &F) {
 
 BlockSet returningBlocks(Function &F) {
   BlockSet Blocks;
-  if (ReturnInst *Return = returnOf(F))
-    Blocks.insert_range(inverse_depth_first(Return->getParent()));
+  for (BasicBlock &BB : F)
+    if (isa<ReturnInst>(BB.getTerminator()))
+      Blocks.insert_range(inverse_depth_first(&BB));
   return Blocks;
 }
 

@@ -54,11 +54,16 @@ CallInst *createDefinedPure(IRBuilderBase &B, Function &Model, StringRef Name, S
   return Call;
 }
 
-FastMathFlags sumFlags() {
+FastMathFlags productFlags() {
   FastMathFlags Flags;
-  Flags.setAllowReassoc();
   Flags.setAllowContract();
   Flags.setNoSignedZeros();
+  return Flags;
+}
+
+FastMathFlags sumFlags() {
+  FastMathFlags Flags = productFlags();
+  Flags.setAllowReassoc();
   return Flags;
 }
 
@@ -229,8 +234,31 @@ void markRepeatable(Instruction &I) {
   I.setMetadata("adpass.repeatable", MDNode::get(I.getContext(), {}));
 }
 
-void forgetRepeatable(Instruction &I) { I.setMetadata("adpass.repeatable", nullptr); }
-
 bool isRepeatable(const Instruction &I) { return I.hasMetadata("adpass.repeatable"); }
+
+static void setNumber(Instruction &I, StringRef Kind, unsigned Number) {
+  Constant *C = ConstantInt::get(Type::getInt32Ty(I.getContext()), Number);
+  I.setMetadata(Kind, Number ? MDNode::get(I.getContext(), ConstantAsMetadata::get(C)) : nullptr);
+}
+
+static unsigned numberOf(const Instruction &I, StringRef Kind) {
+  const MDNode *Node = I.getMetadata(Kind);
+  return Node ? mdconst::extract<ConstantInt>(Node->getOperand(0))->getZExtValue() : 0;
+}
+
+void markSteady(Instruction &I, unsigned Loops) { setNumber(I, "adpass.steady", Loops); }
+
+unsigned steadyLoops(const Instruction &I) { return numberOf(I, "adpass.steady"); }
+
+void markRerun(Instruction &I, Rerun How) {
+  setNumber(I, "adpass.rerun", static_cast<unsigned>(How));
+}
+
+Rerun markedRerun(const Instruction &I) { return static_cast<Rerun>(numberOf(I, "adpass.rerun")); }
+
+void forgetMarks(Instruction &I) {
+  for (const StringRef Kind : {"adpass.repeatable", "adpass.steady", "adpass.rerun"})
+    I.setMetadata(Kind, nullptr);
+}
 
 } // namespace adpass

@@ -72,6 +72,8 @@ bool isRuntimeCall(const Value &V, StringRef Start);
 
 /// The flags of a sum of derivatives.
 FastMathFlags sumFlags();
+/// Those of a derivative's product with a partial.
+FastMathFlags productFlags();
 
 SyncScope::ID shadowScope(LLVMContext &Ctx);
 /// Whether \p I accesses a shadow that threads may share.
@@ -102,7 +104,24 @@ bool isJointBarrier(const Instruction &I);
 
 /// Marks a read or a call as giving the same result if the reverse sweep repeats it.
 void markRepeatable(Instruction &I);
-void forgetRepeatable(Instruction &I);
 bool isRepeatable(const Instruction &I);
+
+/// Marks a load whose memory stays the same in that many of the loops around it.
+void markSteady(Instruction &I, unsigned Loops);
+unsigned steadyLoops(const Instruction &I);
+
+/// What an instruction does when a checkpointed loop is replayed.
+enum class Rerun : unsigned {
+  Again,
+  Unsaved, ///< The same, on memory that is no part of the loop's state.
+  Watched, ///< The same, on memory that unknown code might change.
+  Once,    ///< Nothing. It has the result of the first run.
+  Never    ///< A loop that has it can't be checkpointed.
+};
+void markRerun(Instruction &I, Rerun How);
+Rerun markedRerun(const Instruction &I);
+
+/// Removes those marks, which only hold under one request.
+void forgetMarks(Instruction &I);
 
 } // namespace adpass

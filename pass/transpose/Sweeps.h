@@ -28,6 +28,13 @@ struct LoopPair {
   BasicBlock *Tail = nullptr; ///< Where each trip of the reverse loop ends.
   PHINode *ReverseCounter = nullptr;
   std::vector<LoopPair> Inner = {};
+
+  /// Whether it should turn to checkpoints when its tape grows long. If so, its trips have records.
+  enum { Never, IfInnerTapes, Always } Cut = Never;
+  const Instruction *Obstacle = nullptr; ///< Why it can't.
+  /// The record of the trip before, in the forward and in the reverse loop.
+  PHINode *Previous = nullptr;
+  Instruction *Earlier = nullptr;
 };
 
 struct Sweeps {
@@ -35,6 +42,7 @@ struct Sweeps {
   Value *ForwardTape = nullptr, *ReverseTape = nullptr;
   SmallVector<BasicBlock *> ReverseBlocks = {};
   std::vector<LoopPair> Loops = {};
+  MapVector<Function *, Function *> Untaped = {}; ///< Copies of callees that store nothing.
   bool LeavesEarly = false; ///< Some threads may miss a barrier that others come to.
 
   bool isRoot() const { return Forward == Reverse; }

@@ -138,11 +138,16 @@ private:
 
 void Transposer::callForwardSweep(CallBase &Call, const Sweeps &Callee, unsigned NumPrimal) {
   B.SetInsertPoint(after(Call));
-  Value *Frame = createLocal(B, B.getPtrTy());
+  AllocaInst *Frame = createLocal(B, B.getPtrTy());
   SmallVector<Value *> Args(Call.args());
   Args.append({Out.ForwardTape, Frame});
   CallBase *Forward = createCallLike(Call, Callee.Forward, Args);
-  Calls[Forward] = {Callee.Reverse, NumPrimal, B.CreateLoad(B.getPtrTy(), Frame, "frame")};
+  if (isa<CallInst>(Forward))
+    B.SetInsertPoint(after(*Forward));
+  LoadInst *Kept = B.CreateLoad(B.getPtrTy(), Frame, "frame");
+  markRerun(*Frame, Rerun::Unsaved);
+  markRerun(*Kept, Rerun::Unsaved);
+  Calls[Forward] = {Callee.Reverse, NumPrimal, Kept};
   L.Steps.erase(&Call);
   L.Steps[Forward] = {Step::Call};
   Call.replaceAllUsesWith(Forward);
@@ -193,8 +198,9 @@ void Transposer::keepForReverse(AllocaInst &Shadow) {
     return;
   const uint64_t Slack =
       Shadow.getAlign() > runtime::TapeAlignment ? Shadow.getAlign().value() - 1 : 0;
-  Value *Memory = createReserve(B, Out.ForwardTape, B.getInt64(1),
-                                B.CreateAdd(allocatedBytes(B, Shadow), B.getInt64(Slack)));
+  Instruction *Memory = createReserve(B, Out.ForwardTape, B.getInt64(1),
+                                      B.CreateAdd(allocatedBytes(B, Shadow), B.getInt64(Slack)));
+  Memory->setMetadata("adpass.shadow", MDNode::get(B.getContext(), {}));
   if (Slack)
     Memory = B.CreateIntrinsic(Intrinsic::ptrmask, {B.getPtrTy(), B.getInt64Ty()},
                                {byteOffset(B, Memory, Slack), B.getInt64(~Slack)});

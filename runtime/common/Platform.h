@@ -11,6 +11,8 @@
 /// Stops the program with a message.
 ADPASS_API [[noreturn]] void __adpass_fail(const char *Message);
 
+ADPASS_API uint64_t __adpass_checkpoint_stride(uint64_t Distance, uint32_t Free);
+
 #ifdef __NVPTX__
 ADPASS_API float __adpass_shadow_add_float(float *Address, float Amount);
 ADPASS_API double __adpass_shadow_add_double(double *Address, double Amount);

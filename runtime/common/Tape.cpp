@@ -16,14 +16,16 @@ __attribute__((noinline, cold)) static void grow(Tape *T, size_t Bytes) {
     outOfMemory();
   C->Previous = T->Chunks;
   T->Chunks = C;
+  T->Spent = T->used();
   T->Start = T->Top = reinterpret_cast<char *>(C + 1);
   T->End = T->Start + C->Bytes;
 }
 
 /// The tape's first \p Bytes follow it in memory.
 ADPASS_INLINE void __adpass_tape_open(Tape *T, size_t Bytes) {
-  char *Start = reinterpret_cast<char *>(T) + TapeBytes;
-  *T = {Start, Start, Start + Bytes, nullptr, nullptr, nullptr, nullptr, nullptr};
+  *T = {};
+  T->Start = T->Top = reinterpret_cast<char *>(T) + TapeBytes;
+  T->End = T->Start + Bytes;
 }
 
 ADPASS_API void *__adpass_tape_reserve(Tape *T, size_t Count, size_t Size) {

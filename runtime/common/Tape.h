@@ -8,16 +8,27 @@ namespace adpass::runtime {
 class History;
 struct StreamState;
 
-struct Tape {
+struct alignas(TapeAlignment) Tape {
   char *Start, *Top, *End; ///< Of the current piece.
   Chunk *Chunks;
   Deferred *FirstDeferred, *LastDeferred;
   StreamState *Streams; ///< Null until the reverse sweep gives a device something to do.
   History *Launches;    ///< Null until a marked kernel is launched.
+  size_t Spent;         ///< On earlier pieces, and on memory that is only kept for the tape's sake.
+  size_t Budget;
+  size_t CutAt;  ///< How much was used when a loop last turned to checkpoints, or zero.
+  size_t Spared; ///< How much that loop would have taped.
+  Tape *Outer;   ///< The request's tape, if this is that of a stretch.
+
+  size_t used() const { return Spent + (Top - Start); }
+  Tape *ofRequest() { return Outer ? Outer : this; }
 };
 
-static_assert(sizeof(Tape) <= TapeBytes);
+static_assert(sizeof(Tape) == TapeBytes);
 
+ADPASS_API void __adpass_tape_open(Tape *T, size_t Bytes);
+ADPASS_API void __adpass_tape_run_deferred(Tape *T);
+ADPASS_API void __adpass_tape_close(Tape *T);
 ADPASS_API void *__adpass_tape_reserve(Tape *T, size_t Count, size_t Size);
 ADPASS_API void *__adpass_tape_defer(Tape *T, void (*Call)(Deferred *), size_t Bytes);
 

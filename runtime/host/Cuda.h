@@ -12,7 +12,7 @@ struct Dim3 {
   unsigned X, Y, Z;
 };
 
-enum MemoryType : int { DeviceMemory = 2, ManagedMemory = 3 };
+enum MemoryType : int { PinnedMemory = 1, DeviceMemory = 2, ManagedMemory = 3 };
 
 struct PointerAttributes {
   int Type, Device;
@@ -59,6 +59,7 @@ CUDA_API int cudaFuncGetAttributes(FunctionAttributes *, const void *Kernel);
 CUDA_API int cudaFuncSetAttribute(const void *Kernel, int Attribute, int Value);
 CUDA_API int cudaGetSymbolAddress(void **, const void *Symbol);
 CUDA_API int cudaGetDevice(int *);
+CUDA_API int cudaMemGetInfo(size_t *Free, size_t *Total);
 CUDA_API int cudaGetDriverEntryPointByVersion(const char *Name, void **Function, unsigned Version,
                                               unsigned long long Flags, int *Outcome);
 CUDA_API int cudaPeekAtLastError();

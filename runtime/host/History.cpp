@@ -15,6 +15,8 @@ struct AtClose {
 } // namespace
 
 History &History::of(Tape *T) {
+  if (T->Outer)
+    return *(T->Launches = &of(T->Outer));
   int Device = 0;
   CHECKED(cudaGetDevice, &Device);
   if (!T->Launches) {
@@ -35,8 +37,7 @@ void History::close(Deferred *D) {
       CHECKED(cudaEventDestroy, B->Copied);
 }
 
-/// The type of the memory at \p Pointer, or zero if CUDA doesn't know it.
-static int typeOf(const char *Pointer) {
+int memoryTypeOf(const char *Pointer) {
   PointerAttributes Found{};
   CHECKED(cudaPointerGetAttributes, &Found, Pointer);
   return Found.Type;
@@ -54,7 +55,7 @@ static bool findExtent(char *Pointer, char *&Base, size_t &Bytes) {
   }
   using Query = int(char **, size_t *, const char *);
   // Asking about other memory would be an error, which a sanitizer reports.
-  return Function && typeOf(Pointer) &&
+  return Function && memoryTypeOf(Pointer) &&
          !reinterpret_cast<Query *>(Function)(&Base, &Bytes, Pointer);
 }
 
@@ -76,12 +77,30 @@ Buffer &History::buffer(char *Pointer, size_t Bytes, void *Stream) {
     Base = Pointer;
     Bytes = 0;
   }
-  return *(Buffers = place(
-               T, Buffer{Buffers, Base, Bytes, Stream, typeOf(Base) != DeviceMemory, IsVariable}));
+  return *(Buffers = place(T, Buffer{Buffers, Base, Bytes, Stream,
+                                     memoryTypeOf(Base) != DeviceMemory, IsVariable}));
 }
 
 Version &History::current(Buffer &B) {
+  if (!B.Current && B.Spare) {
+    B.Current = B.Spare;
+    B.Spare = B.Spare->NextSpare;
+    *B.Current = {&B, B.Current->Room};
+  }
   return *(B.Current = B.Current ? B.Current : place(T, Version{&B}));
+}
+
+static void recycle(Version &V) {
+  if (V.Holders || V.Of->Current == &V)
+    return;
+  V.NextSpare = V.Of->Spare;
+  V.Of->Spare = &V;
+}
+
+void History::release(Version &V, bool Unused) {
+  V.Users -= Unused;
+  --V.Holders;
+  recycle(V);
 }
 
 namespace {
@@ -102,7 +121,7 @@ public:
   bool isPointer(size_t I) const {
     // No small integer is an address, and nor is a double of any ordinary size.
     const auto Bits = reinterpret_cast<uintptr_t>(Copy[I]);
-    return Bits >> 20 && !(Bits >> 57) && (typeOf(Copy[I]) || typeOf(Copy[I] - 1));
+    return Bits >> 20 && !(Bits >> 57) && (memoryTypeOf(Copy[I]) || memoryTypeOf(Copy[I] - 1));
   }
   void writeBack() const { move(Data, static_cast<void *>(Copy)); }
 
@@ -165,15 +184,41 @@ char *History::allocate(size_t Bytes) {
   return Top - Bytes;
 }
 
+char *History::scratch(size_t Bytes) {
+  return Bytes > ScratchBytes ? Scratch = allocate(ScratchBytes = Bytes) : Scratch;
+}
+
+/// Where the user has given no budget, a loop's allowance stands for half of the device's memory.
+size_t History::costOf(size_t Bytes) {
+  if (T->Budget != DefaultBudget)
+    return Bytes;
+  if (size_t Free = 0, Total = 0; !BytesPerUnit) {
+    CHECKED(cudaMemGetInfo, &Free, &Total);
+    BytesPerUnit = (Free + Allocated) / 2 / DefaultAllowance + 1;
+  }
+  return Bytes / BytesPerUnit;
+}
+
+void History::charge(Tape *To) {
+  // Asking the device about its memory is slow, so a small request doesn't.
+  if (T->Budget == DefaultBudget && Uncharged < DefaultAllowance)
+    return;
+  To->Spent += costOf(Uncharged);
+  Uncharged = 0;
+}
+
 void History::retire(Buffer &B) {
   Version *V = B.Current;
   B.Current = nullptr;
+  if (V)
+    recycle(*V);
   if (!V || !V->Users)
     return;
   if (!B.Bytes)
     __adpass_fail("reverse mode must save memory that a kernel has read, and CUDA doesn't know its "
                   "size; pass pointers into allocations that CUDA made");
-  V->Saved = allocate(B.Bytes);
+  V->Saved = V->Room = V->Room ? V->Room : allocate(B.Bytes);
+  Uncharged += B.Bytes;
   CHECKED(cudaMemcpyAsync, V->Saved, B.Base, B.Bytes, AnyDirection, B.Stream);
   B.CopiedSince = true;
 }

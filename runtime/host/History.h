@@ -20,6 +20,7 @@ struct Buffer {
   void *Stream;
   bool HostSees, IsVariable;
   Version *Current = nullptr;
+  Version *Spare = nullptr; ///< Those that nothing holds any more.
   void *Copied = nullptr;   ///< An event that follows its copies, if another stream has asked.
   bool CopiedSince = false; ///< There are some that the event doesn't follow.
   char *Tallies[static_cast<size_t>(Scalar::BFloat) + 1] = {}; ///< Of a shadow, by Scalar.
@@ -37,11 +38,19 @@ template <class T> struct List {
 
 struct Version {
   Buffer *Of;
-  char *Saved = nullptr;
-  size_t Users = 0; ///< The uses by reverse kernels that are yet to run.
+  char *Room = nullptr;  ///< For a copy.
+  char *Saved = nullptr; ///< The room, once it holds one.
+  size_t Users = 0;      ///< The uses by reverse kernels that are yet to run.
+  size_t Holders = 0;    ///< The records and checkpoints that know of it.
   bool Scanned = false;
   List<Buffer *> *Targets = nullptr;
+  Version *NextSpare = nullptr;
+
+  void hold() { ++Users, ++Holders; }
 };
+
+/// The type of the memory at \p Pointer, or zero if CUDA doesn't know it.
+int memoryTypeOf(const char *Pointer);
 
 class History {
 public:
@@ -53,6 +62,9 @@ public:
   Version &current(Buffer &B);
   /// The allocations that the words in \p B point into. This waits, once for each version.
   List<Buffer *> *targets(Buffer &B);
+
+  /// Lets go of \p V. If \p Unused, the use that it was held for never came.
+  void release(Version &V, bool Unused);
 
   /// Copies the current version of \p B, if it has users, and starts another.
   void retire(Buffer &B);
@@ -68,6 +80,13 @@ public:
 
   /// Device memory that lasts until the tape is closed.
   char *allocate(size_t Bytes);
+  /// The same, which only lasts until the next call.
+  char *scratch(size_t Bytes);
+
+  /// What \p Bytes of device memory count for in the budget.
+  size_t costOf(size_t Bytes);
+  /// Charges the copies since the last call to \p To.
+  void charge(Tape *To);
 
   bool usesSeveralStreams() const { return SeveralStreams; }
 
@@ -81,7 +100,8 @@ private:
   Buffer *Buffers = nullptr;
   List<char *> *Slabs = nullptr;
   char *Top = nullptr, *End = nullptr;
-  size_t Allocated = 0;
+  char *Scratch = nullptr;
+  size_t Allocated = 0, ScratchBytes = 0, Uncharged = 0, BytesPerUnit = 0;
   void *LastStream = nullptr;
   bool AnyStream = false, SeveralStreams = false;
 };

@@ -4,6 +4,7 @@
 // versions of memory that its reverse kernel reads. That kernel is then pointed at the saved
 // copies. Where it can't be, since the pointers are in device memory, a copy is swapped into place.
 
+#include "checkpoint/Device.h"
 #include "common/Copy.h"
 #include "host/Kernels.h"
 #include "host/Ledger.h"
@@ -30,6 +31,7 @@ public:
   void reverse();
 
 private:
+  void prepareForReplay();
   List<Buffer *> *beyond(Buffer &First, bool Transitive);
   template <class Visitor> void forEachBuffer(Visitor Visit);
   bool areApart();
@@ -51,7 +53,7 @@ private:
   List<Need> *Needs = nullptr;
   List<Buffer *> *Shadows = nullptr; ///< Those that need tallies, for these kinds of number.
   uint64_t Kinds = 0;
-  bool InPlace = false, HostSees = false;
+  bool InPlace = false, HostSees = false, Undone = false;
 };
 
 /// What the kernel and its reverse do to one buffer.
@@ -109,7 +111,7 @@ bool Record::areApart() {
 
 void Record::need(Buffer &B, Need How) {
   How.Of = &T->Launches->current(B);
-  ++How.Of->Users;
+  How.Of->hold();
   Needs = place(T, List<Need>{Needs, How});
 }
 
@@ -172,6 +174,30 @@ void Record::noteShadows() {
   }
 }
 
+/// In a stretch of a checkpointed loop, the record may be dropped and the launch made again.
+void Record::prepareForReplay() {
+  struct AtDrop {
+    Deferred Header;
+    Record *Of;
+  };
+  auto Drop = [](Deferred *D) {
+    const Record &R = *reinterpret_cast<AtDrop *>(D)->Of;
+    for (const List<Need> *N = R.Needs; N; N = N->Next)
+      R.T->Launches->release(*N->Item.Of, !R.Undone);
+  };
+  static_cast<AtDrop *>(__adpass_tape_defer(T, Drop, sizeof(AtDrop)))->Of = this;
+  if (Args.S.HasEffects)
+    forbidReplay(T);
+  forEachBuffer([&](const Usage &U) {
+    // The journals of the host and of the device would each restore it in their own way.
+    if (!U.Of.Bytes ||
+        (U.Of.HostSees && ((Facts & HostTouches) || memoryTypeOf(U.Of.Base) == PinnedMemory)))
+      forbidReplay(T);
+    else
+      saveForReplay(T, U.Of, U.Primal & Writes);
+  });
+}
+
 /// Returns whether the kernel was launched.
 bool Record::forward() {
   History &H = History::of(T);
@@ -187,6 +213,8 @@ bool Record::forward() {
     if (Chosen != ForwardOverReverse && Args.S.Tallied[Chosen])
       noteShadows();
   }
+  if (T->Outer)
+    prepareForReplay();
   // Looking for pointers starts versions, so all are found before any is retired.
   List<Buffer *> *Written = nullptr;
   forEachBuffer([&](const Usage &U) {
@@ -207,6 +235,7 @@ bool Record::forward() {
     noteNeeds(true);
     KeepFromHost();
   }
+  H.charge(T);
   return Launched;
 }
 
@@ -267,7 +296,7 @@ void Record::reverse() {
   History &H = History::of(T);
   void *Stream = Args.Shape.Stream;
   const size_t Bytes = 2 * Args.S.StructBytes;
-  char *Gradients = (Facts & HasActiveValues) && Args.S.NumFloats ? H.allocate(Bytes) : nullptr;
+  char *Gradients = (Facts & HasActiveValues) && Args.S.NumFloats ? H.scratch(Bytes) : nullptr;
   if (Gradients)
     CHECKED(cudaMemsetAsync, Gradients, 0, Bytes, Stream);
   // Other streams must not see memory while an old version is in its place, nor race to add.
@@ -281,6 +310,7 @@ void Record::reverse() {
   Tallies.settle(Args.K);
   for (const List<Need> *N = Needs; N; N = N->Next)
     unstage(N->Item);
+  Undone = true;
   // What the host did to the memory before the launch is undone next.
   if (Exclusive || (HostSees && (Facts & HostTouches)))
     synchronise(Stream);

@@ -58,6 +58,7 @@ static void finish(Deferred *D) {
 }
 
 void notePending(Tape *T, void *Stream) {
+  T = T->ofRequest();
   if (!T->Streams) {
     T->Streams = place(T, StreamState{{T->FirstDeferred, finish}, nullptr, nullptr});
     T->FirstDeferred = &T->Streams->AtClose;

@@ -1,7 +1,7 @@
 // A tape that outgrows the address space stops the program, whether it is reserved at once or trip
 // by trip.
 //
-// RUN: %each_level %clang %level %s -o %t && \
+// RUN: %each_level %clang %level -mllvm -adpass-memory-budget=unlimited %s -o %t && \
 // RUN:   not --crash bash -c "ulimit -c 0 -v 65536; exec %t counted" 2>&1 | FileCheck %s && \
 // RUN:   not --crash bash -c "ulimit -c 0 -v 65536; exec %t" 2>&1 | FileCheck %s
 //
