@@ -23,7 +23,7 @@ private:
 
   const Activity &Active;
   DenseSet<const Object *> Written;
-  bool WritesExposed = false, WritesExposedFloats = false;
+  bool WritesExposed = false, WritesExposedFloats = false, TakesLocks = false;
 };
 } // namespace
 
@@ -35,6 +35,16 @@ bool mayWriteAnywhere(const Instruction &I) {
   return Known ? Known->Does == Role::Text || Known->Params.contains(Param::Written) ||
                      Known->isInput()
                : classify(*Call) == CallKind::Opaque;
+}
+
+/// Whether \p I may take a lock. Counters and flags that are only read are no locks.
+static bool mayTakeLock(const Instruction &I) {
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&I))
+    return isAcquireOrStronger(Update->getOrdering()) &&
+           !is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, Update->getOperation());
+  const auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I);
+  const LibraryCall *Known = findLibraryCall(I);
+  return Exchange ? isAcquireOrStronger(Exchange->getSuccessOrdering()) : Known && Known->isLock();
 }
 
 void Foreign::noteWrite(const Value *Pointer) {
@@ -60,6 +70,7 @@ void Foreign::note(Instruction &I) {
     return noteWrite(Known->get(*Call, Known->isInput() ? Dest : Param::Written));
   WritesExposed = true;
   WritesExposedFloats |= !Known || Known->isLock();
+  TakesLocks |= mayTakeLock(I);
   for (const Value *Operand : I.operand_values())
     noteWrite(Operand);
 }
@@ -71,7 +82,7 @@ Rerun Foreign::rerunOn(const Object &Obj, bool OnlyFloats) const {
     return Rerun::Again;
   const bool Stays = Obj.Kind == Object::Caller || Obj.Kind == Object::CallerConstant ||
                      Obj.Returned || isa_and_nonnull<GlobalVariable>(Obj.Origin);
-  return Stays ? Rerun::Watched : Rerun::Once;
+  return Stays && !TakesLocks ? Rerun::Watched : Rerun::Once;
 }
 
 Rerun Foreign::rerunOf(const Transfer &T) const {

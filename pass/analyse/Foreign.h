@@ -6,7 +6,8 @@
 // some bytes agree, so the decision is made for whole objects.
 //
 // The request's arguments and the global variables stay where they are, and are seldom changed
-// behind the loop's back. So they are only watched for changes, at run time.
+// behind the loop's back. So they are only watched for changes, at run time. That changes with a
+// lock: other threads may then use them at any time, and mustn't meet a replay's writes.
 #pragma once
 
 #include "analyse/Activity.h"

@@ -320,7 +320,7 @@ Layout Types::resolve(const Transfer &T, bool Confine) const {
     if (!S->InMemory || !(isTyped(T.To) || isTyped(T.From)))
       for (const Place &P : Pointers.places(*S))
         Views.push_back(view(P, Confine ? &T : nullptr));
-  const Layout L = resolveLayout(Views, T.Size, DL);
+  Layout L = resolveLayout(Views, T.Size, DL);
   // A value that is all of one kind speaks for itself, wherever it goes.
   if (L.Conflict && !T.From.InMemory && T.To.InMemory)
     if (Layout Own = resolveLayout(Views.back(), T.Size, DL); !Own.Gaps)

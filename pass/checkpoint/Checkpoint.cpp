@@ -111,8 +111,19 @@ static void keepStack(Function &Root) {
       I.eraseFromParent();
 }
 
+/// Only the root's loops are checkpointed, so its callees may break a budget.
+static void checkBudget(const Sweeps &Root) {
+  ReturnInst *Return = returnOf(*Root.Forward);
+  if (!Return || memoryBudget() >= Unlimited || isDevice(*Root.Forward->getParent()))
+    return;
+  IRBuilder<> B(Return);
+  callRuntime(B, "budget_check", {Root.ForwardTape, B.getInt64(memoryBudget())});
+}
+
 void addCheckpoints(Program &P, MutableArrayRef<Sweeps> All, Remarks &Said) {
   Sweeps &Root = All.front();
+  if (All.size() > 1)
+    checkBudget(Root);
   Cuts Found;
   for (LoopPair &L : Root.Loops)
     collect(L, false, Found, Said);

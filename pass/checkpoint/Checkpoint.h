@@ -16,6 +16,7 @@
 // and its replays, which therefore agree to the bit. runtime/checkpoint keeps the state.
 #pragma once
 
+#include "Interface.h"
 #include "support/Operations.h"
 #include "support/Remarks.h"
 #include "transpose/Sweeps.h"
@@ -33,7 +34,9 @@ void removeCheckpoints(Function &F);
 
 // What the files of this stage share.
 
-/// In bytes, or runtime::DefaultBudget.
+constexpr uint64_t Unlimited = runtime::DefaultBudget - 1;
+
+/// In bytes, or Unlimited, or runtime::DefaultBudget.
 uint64_t memoryBudget();
 
 Rerun rerunOf(Instruction &I);

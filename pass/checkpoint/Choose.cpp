@@ -16,7 +16,6 @@
 
 namespace adpass {
 
-static constexpr uint64_t Unlimited = runtime::DefaultBudget - 1;
 /// With no budget, a loop that is known to be shorter isn't checkpointed, and no more instructions
 /// than this are copied for one request.
 static constexpr uint64_t FewestTrips = 32, MostCopied = 50000;
@@ -125,7 +124,8 @@ static Rerun rerunOfCall(CallBase &Call) {
   case CallKind::Pure:
   case CallKind::Opaque:
     // A replay would round in another way.
-    if (Call.getCalledOperand()->getName().starts_with("feset"))
+    if (Call.getCalledOperand()->getName().starts_with("feset") ||
+        Call.getCalledOperand()->getName().ends_with("ldmxcsr"))
       return Rerun::Never;
     return isRuntimeCall(Call, "budget_charge") || Call.doesNotAccessMemory() ? Rerun::Again
            : isRuntimeCall(Call, "")                                          ? Rerun::Never

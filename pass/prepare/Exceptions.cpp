@@ -82,7 +82,7 @@ static void returnInsteadOfThrowing(Function &F) {
 
 void returnExceptions(Program &P) {
   SmallVector<Function *> Changed;
-  const auto Catcher = find_if(P.Functions, [](Function *F) { return F->hasPersonalityFn(); });
+  auto *const Catcher = find_if(P.Functions, [](Function *F) { return F->hasPersonalityFn(); });
   Constant *Personality = Catcher == P.Functions.end() ? nullptr : (*Catcher)->getPersonalityFn();
   for (Function *Old : findCaught(P)) {
     Function *New =

@@ -62,7 +62,9 @@ bool Slice::close() {
       if (inductionStep(*Phi, L, InLoop))
         continue;
       Phis.push_back(Phi);
-    } else if (MayCall && isFrameOfCall(*I)) {
+    } else if (isFrameOfCall(*I)) {
+      if (!MayCall || !I->getPrevNode()) // The call is an invoke.
+        return false;
       need(I->getPrevNode());
     } else if (isa<LoadInst, MemTransferInst>(I) && !isRepeatable(*I)) {
       if (Value *From = I->getOperand(isa<LoadInst>(I) ? 0 : 1);

@@ -72,7 +72,8 @@ __attribute__((noinline)) static void see(Stretches *S, Range &Seen, char *Start
 ADPASS_INLINE void __adpass_stretch_touch(Stretches *S, uint64_t Site, char *Start, size_t Bytes,
                                           size_t Rows, ptrdiff_t Pitch) {
   Range &Seen = S->Seen[Site % (sizeof S->Seen / sizeof Seen)];
-  if (!Seen.contains(hullOf(Start, Bytes, Rows, Pitch)))
+  if (!Seen.contains(hullOf(Start, Bytes, Rows, Pitch)) &&
+      (Rows != 1 || !S->journal().has(Start, Bytes)))
     see(S, Seen, Start, Bytes, Rows, Pitch);
 }
 

@@ -11,7 +11,7 @@ __attribute__((noinline)) static void update(char *To, const char *From, uint64_
     for (; Mask; Mask &= Mask - 1)
       if (const int I = __builtin_ctzll(Mask); To[I] != From[I])
         To[I] = From[I];
-  } else if (__builtin_memcmp(To, From, LineBytes)) {
+  } else if (__builtin_memcmp(To, From, LineBytes) != 0) {
     __builtin_memcpy(To, From, LineBytes);
   }
 }
@@ -113,6 +113,15 @@ void Journal::save(const char *Start, size_t Bytes, const FreshBytes &Fresh) {
                  [](Page &P, size_t Line, uint64_t Mask) { P.take(Line, P.memory(Line), Mask); });
 }
 
+bool Journal::has(const char *Start, size_t Bytes) const {
+  const auto At = reinterpret_cast<uintptr_t>(Start);
+  if (Bytes - 1 >= LineBytes - At % LineBytes)
+    return false;
+  const Page *Found = find<Page>(At & ~(PageBytes - 1));
+  return Found && !(~Found->Masks[At / LineBytes % PageLines] >> At % LineBytes
+                    << (LineBytes - Bytes));
+}
+
 void Journal::compare(const char *Start, size_t Bytes, const FreshBytes &Fresh,
                       const Journal &Known, Array<Line> &Changed) {
   forEachUnsaved(Start, Bytes, Fresh, [&](Page &P, size_t At, uint64_t Mask) {
@@ -123,7 +132,7 @@ void Journal::compare(const char *Start, size_t Bytes, const FreshBytes &Fresh,
     Line Now{P.memory(At), Mask, {}};
     __builtin_memcpy(Now.Bytes, Old->Lines[At], LineBytes);
     update(Now.Bytes, Now.Address, Mask);
-    if (__builtin_memcmp(Now.Bytes, Old->Lines[At], LineBytes))
+    if (__builtin_memcmp(Now.Bytes, Old->Lines[At], LineBytes) != 0)
       Changed.push(Now);
   });
 }

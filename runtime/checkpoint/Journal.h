@@ -53,7 +53,10 @@ public:
   /// Saves those of the bytes at \p Start that aren't saved yet, or \p Fresh.
   void save(const char *Start, size_t Bytes, const FreshBytes &Fresh);
 
-  /// The same, and lists those of them that are no longer as in \p Known.
+  /// Whether the \p Bytes at \p Start are saved. It may say no if they span lines.
+  bool has(const char *Start, size_t Bytes) const;
+
+  /// The same as save(), and lists those of them that are no longer as in \p Known.
   void compare(const char *Start, size_t Bytes, const FreshBytes &Fresh, const Journal &Known,
                Array<Line> &Changed);
   /// Forgets all, and puts what the same bytes of the host hold now in \p Known.

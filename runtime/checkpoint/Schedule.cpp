@@ -42,6 +42,22 @@ ADPASS_INLINE bool __adpass_budget_is_link(char *Previous) {
   return reinterpret_cast<uintptr_t>(Previous) & 1;
 }
 
+#ifdef __x86_64__
+Rounding Rounding::current() {
+  Rounding Now{__builtin_ia32_stmxcsr(), 0};
+  __asm__ volatile("fnstcw %0" : "=m"(Now.X87));
+  return Now;
+}
+
+void Rounding::use() const {
+  __builtin_ia32_ldmxcsr(Vector);
+  __asm__ volatile("fldcw %0" : : "m"(X87));
+}
+#else
+Rounding Rounding::current() { return {static_cast<uint32_t>(__builtin_flt_rounds()), 0}; }
+void Rounding::use() const { __builtin_set_flt_rounds(static_cast<int>(Vector)); }
+#endif
+
 size_t Stretches::held() const {
   size_t Total = 0;
   for (const Checkpoint &Each : Checkpoints)
@@ -100,22 +116,29 @@ unsigned Stretches::makeRoom() {
 
 char *Stretches::replay(size_t Stretch) {
   LastTrip = Ends[Stretch].Trip;
+  const Rounding Later = Rounding::current();
+  Mode.use();
   char *Last = Run(Variables, this);
+  Later.use();
   if (!Last || Place.Log != Ends[Stretch].Log)
     failToReplay();
   return Last;
 }
 
-/// Some of a loop's memory can't be given up, so a budget may not hold.
-void Stretches::checkBudget() const {
+/// Some memory can't be given up, so a budget may not hold.
+static void warnIfOver(size_t Budget, size_t Used) {
   static bool Warned;
-  const size_t Budget = Own.Outer->Budget;
-  const size_t Used = Own.Outer->used() + Own.used() + held() + Blocks.Bytes + Log.Size +
-                      Changes.Size * sizeof(Change);
   if (Budget != DefaultBudget && Used > Budget + greater(Budget / 2, Leeway) &&
       !__atomic_exchange_n(&Warned, true, __ATOMIC_RELAXED))
     fputs("ADPass: warning: a loop needs more memory than -adpass-memory-budget allows\n", stderr);
 }
+
+void Stretches::checkBudget() const {
+  warnIfOver(Own.Outer->Budget, Own.Outer->used() + Own.used() + held() + Blocks.Bytes + Log.Size +
+                                    Changes.Size * sizeof(Change));
+}
+
+ADPASS_API void __adpass_budget_check(Tape *T, size_t Budget) { warnIfOver(Budget, T->used()); }
 
 namespace {
 struct Owner {

@@ -13,6 +13,15 @@
 
 namespace adpass::runtime {
 
+/// How floats are rounded. <fenv.h> would need libm.
+struct Rounding {
+  static Rounding current();
+  void use() const;
+
+  uint32_t Vector;
+  uint16_t X87;
+};
+
 struct Stretches {
   /// Runs a stretch. Returns the record of its last trip, or null if the loop has ended.
   using Runner = char *(void *Variables, Stretches *);
@@ -58,6 +67,7 @@ struct Stretches {
   void *Variables;
   char *LastOfPrefix; ///< The record of the last trip that is on the request's tape.
   size_t Room;
+  Rounding Mode = Rounding::current(); ///< The code after the loop may change it.
 
   /// A stretch ends after this trip, or once it has used more than this of its tape.
   uint64_t LastTrip = ~uint64_t{0};

@@ -11,8 +11,7 @@ extern int ad_const, ad_dup;
 void __autodiff(void *, ...);
 
 static double simulate(double *restrict u, double *restrict v, int n, int steps) {
-  // CHECK-DAG: .c:[[#@LINE+1]]:3: remark: this loop is recomputed from checkpoints once it has
-  // stored 25165824 bytes
+  // CHECK-DAG: .c:[[#@LINE+1]]:3: remark: {{.*}} from checkpoints once it has stored 25165824
   for (int step = 0; step < steps; ++step) {
     // CHECK-DAG: .c:[[#@LINE+1]]:5: remark: this loop stores nothing
     for (int i = 1; i < n; ++i)
@@ -39,8 +38,7 @@ static double misfit(const double *c, int n) {
 
 static double aligned(const double *x, int steps) {
   double y = x[0];
-  // CHECK-DAG: .c:[[#@LINE+1]]:3: remark: this loop can't be checkpointed, since its call of
-  // 'posix_memalign'
+  // CHECK-DAG: .c:[[#@LINE+1]]:3: remark: {{.*}} can't be checkpointed, {{.*}} 'posix_memalign'
   for (int step = 0; step < steps; ++step) {
     double *cell;
     // BUDGET: .c:[[#@LINE+1]]:{{.*}} warning: {{.*}} may exceed the memory budget

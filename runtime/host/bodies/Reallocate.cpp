@@ -11,7 +11,8 @@ extern "C" void *__adpass_body_realloc(void *Old, size_t Bytes) {
     __asm__("" : "+r"(Old)); // The optimiser must forget the size that was first asked for.
     return Old;
   }
-  const size_t Ample = Bytes > Room && Bytes < Room + Room / 2 ? Room + Room / 2 : Bytes;
+  const size_t More = Room + (Room / 2 & ~size_t{15}); // It must not end within a number.
+  const size_t Ample = Bytes > Room && Bytes < More ? More : Bytes;
   void *New = Bytes || !Old ? malloc(Ample) : nullptr;
   if (New && Old)
     memcpy(New, Old, Bytes < Room ? Bytes : Room);

@@ -95,11 +95,13 @@ BODY("sse2.cmp.sd", D2, (D2 A, D2 B, char Predicate),
      withFirst(A, __builtin_bit_cast(double, holds(A[0], B[0], Predicate) ? -1LL : 0)))
 
 // Shifts by a constant take a float's exponent out, or put one in.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define SHIFTS(Set, Form, V, Unsigned)                                                             \
   BODY(Set ".psrli." Form, V, (V A, unsigned N),                                                   \
        N < 8 * sizeof(Unsigned) ? V(Vector<Unsigned, Lanes<V>>(A) >> N) : V{})                     \
   BODY(Set ".pslli." Form, V, (V A, unsigned N),                                                   \
        N < 8 * sizeof(Unsigned) ? V(Vector<Unsigned, Lanes<V>>(A) << N) : V{})
+// NOLINTEND(bugprone-macro-parentheses)
 SHIFTS("sse2", "d", I4, uint32_t)
 SHIFTS("sse2", "q", L2, uint64_t)
 SHIFTS("avx2", "d", I8, uint32_t)
