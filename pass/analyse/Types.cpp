@@ -304,6 +304,33 @@ static bool countsAtomically(const Instruction &I) {
                                 Atomic->getOperation());
 }
 
+static constexpr StringLiteral Remembered = "adpass.layout";
+
+void rememberLayout(Instruction &Copy, const Layout &L) {
+  if (L.Gaps || L.Cuts || L.Conflict || L.Masked)
+    return;
+  Type *Word = Type::getInt64Ty(Copy.getContext());
+  SmallVector<Metadata *> Runs;
+  for (const Layout::Run &R : L.Runs)
+    Runs.push_back(ConstantAsMetadata::get(ConstantStruct::getAnon(
+        {ConstantInt::get(Word, R.Offset), ConstantInt::get(Word, R.Offset < L.Prefix ? 0 : L.Period),
+         ConstantInt::get(Word, R.Count), PoisonValue::get(R.Ty)})));
+  Copy.setMetadata(Remembered, MDNode::get(Copy.getContext(), Runs));
+}
+
+static SmallVector<Fact> recallLayout(const MDNode &Runs) {
+  SmallVector<Fact> Facts{{{0, 1}, 1, Type::getInt8Ty(Runs.getContext()), 0}};
+  for (const MDOperand &Operand : Runs.operands()) {
+    const Constant *Run = mdconst::extract<Constant>(Operand);
+    auto Number = [&](unsigned N) {
+      return cast<ConstantInt>(Run->getAggregateElement(N))->getZExtValue();
+    };
+    const Offsets At = exactly(Number(0)) + Offsets{0, Number(1)};
+    Facts.push_back({At, Number(2), Run->getAggregateElement(3)->getType(), rankOf(At)});
+  }
+  return Facts;
+}
+
 Layout Types::resolve(const Transfer &T, bool Confine) const {
   if (T.FloatsOf || T.PointersOf)
     return Layout::parse(T.FloatsOf ? *T.FloatsOf : *T.PointersOf, T.FloatsOf);
@@ -321,6 +348,8 @@ Layout Types::resolve(const Transfer &T, bool Confine) const {
       for (const Place &P : Pointers.places(*S))
         Views.push_back(view(P, Confine ? &T : nullptr));
   Layout L = resolveLayout(Views, T.Size, DL);
+  if (const MDNode *Runs = L.Gaps && T.isCopy() ? T.At->getMetadata(Remembered) : nullptr)
+    return resolveLayout(recallLayout(*Runs), T.Size, DL);
   // A value that is all of one kind speaks for itself, wherever it goes.
   if (L.Conflict && !T.From.InMemory && T.To.InMemory)
     if (Layout Own = resolveLayout(Views.back(), T.Size, DL); !Own.Gaps)

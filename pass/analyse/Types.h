@@ -72,6 +72,9 @@ private:
   bool TagsFloats = false;
 };
 
+/// Keeps what is known of the bytes of \p Copy for an outer request, which has less to go by.
+void rememberLayout(Instruction &Copy, const Layout &L);
+
 /// Whether the integer that \p I loads or stores is certainly meant as one.
 bool accessesInteger(const Instruction &I);
 

@@ -268,6 +268,8 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
     define(Call, {0, Call.getType()}, shadowOf(To));
   if (From && (L.hasFloats() || L.Gaps))
     checkReadThrough(Call, *From);
+  if (From)
+    rememberLayout(Call, L);
   if (const Value *Pattern = Known.Memory == Space::Cuda ? Known.get(Call, FillValue) : nullptr)
     if (Active.is(*Pattern, Activity::Active) || Active.is(*Pattern, Activity::Scrambled) ||
         (Active.is(*Pattern, Activity::Untyped) && L.hasFloats()))
