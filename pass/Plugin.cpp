@@ -1,10 +1,35 @@
 // The pass, and its place in the pipelines.
 
 #include "Server.h"
+#include "requests/Registrations.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 
 namespace adpass {
+
+static void serve(Module &M, ArrayRef<Function *> Marked, bool LinksLater) {
+  retireRuntime(M);
+  inlineWrappers(M);
+  for (Function *Stub : Marked)
+    if (isStub(*Stub))
+      describeKernel(*Stub);
+  Server S(LinksLater);
+  forEachRequester(M, [&](Function &F) { S.serveAll(F); });
+  for (Function *Kernel : Marked)
+    if (isKernel(*Kernel) && !Kernel->isDeclaration())
+      S.serveKernel(*Kernel);
+  erase_if(S.Derivatives, [](const Derivative &D) {
+    const bool Unused = D.Functions.front()->use_empty() && !isKernel(*D.Functions.front());
+    if (Unused)
+      eraseFunctions(D.Functions);
+    return Unused;
+  });
+  defineMarkers(M);
+  lowerDerivatives(M, S.Derivatives, S.Said);
+  for (const auto &[Params, Found] : S.Summaries)
+    exportSummary(Params, Found);
+  linkLibraries(M);
+}
 
 namespace {
 struct ADPass : PassInfoMixin<ADPass> {
@@ -12,29 +37,14 @@ struct ADPass : PassInfoMixin<ADPass> {
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     const SmallVector<Function *> Marked = markedKernels(M);
-    if (!hasRequests(M) && Marked.empty())
+    const bool Serves = hasRequests(M) || !Marked.empty();
+    const bool LinksLater = InCompiler && isForLinkTime(M);
+    Registrations Rules(M);
+    if (!Serves && Rules.empty())
       return PreservedAnalyses::all();
-    retireRuntime(M);
-    inlineWrappers(M);
-    for (Function *Stub : Marked)
-      if (isStub(*Stub))
-        describeKernel(*Stub);
-    Server S(InCompiler && isForLinkTime(M));
-    forEachRequester(M, [&](Function &F) { S.serveAll(F); });
-    for (Function *Kernel : Marked)
-      if (isKernel(*Kernel) && !Kernel->isDeclaration())
-        S.serveKernel(*Kernel);
-    erase_if(S.Derivatives, [](const Derivative &D) {
-      const bool Unused = D.Functions.front()->use_empty() && !isKernel(*D.Functions.front());
-      if (Unused)
-        eraseFunctions(D.Functions);
-      return Unused;
-    });
-    defineMarkers(M);
-    lowerDerivatives(M, S.Derivatives, S.Said);
-    for (const auto &[Params, Found] : S.Summaries)
-      exportSummary(Params, Found);
-    linkLibraries(M);
+    if (Serves)
+      serve(M, Marked, LinksLater);
+    LinksLater ? Rules.keepForLinker() : Rules.retire();
     return PreservedAnalyses::none();
   }
 

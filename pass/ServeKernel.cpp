@@ -29,6 +29,7 @@ static Footprints inspectPrimal(const KernelParameters &Params, const Program &P
 /// What is left of the kernel's own accesses in its reverse derivative \p P.
 static Footprints inspectReplay(Program P) {
   const unsigned NumPointers = P.Root.Params.size() - 1;
+  P.Functions.pop_back_n(P.Adaptors.size());
   P.Root.Params.append(to_vector(P.Root.Params));
   for (Function *F : P.Functions)
     runPasses(*F, "instsimplify,adce,simplifycfg");
@@ -64,7 +65,7 @@ Function *Server::addVariant(const KernelParameters &Params, Variant V, StringRe
 
 Function *Server::deriveReplay(const KernelParameters &Params, Variant V, KernelFindings &Found,
                                Diagnostics &Diags) {
-  Program P = prepare(createEntry(Params, V), Diags);
+  Program P = prepare(createEntry(Params, V), Mode::Reverse, Diags);
   checkContests(P, Found.Primal, Diags);
   if (!derive(P, {Mode::Reverse}, Diags))
     return nullptr;
@@ -82,7 +83,7 @@ void Server::serveKernel(Function &Kernel) {
   const size_t Earlier = Derivatives.size();
   const KernelParameters Params(Kernel);
   const Footprints Nothing(Params.Pointers.size());
-  Program First = prepare(createEntry(Params, Forward), Diags);
+  Program First = prepare(createEntry(Params, Forward), Mode::Forward, Diags);
   KernelFindings Found{inspectPrimal(Params, First, Diags), Nothing, Nothing, hasEffects(First)};
   if (!derive(First, {Mode::Forward}, Diags))
     return;
@@ -101,7 +102,7 @@ void Server::serveKernel(Function &Kernel) {
 
   Diags.silence();
   if (Root) {
-    Program Second = prepare(createEntry(Reversed, ForwardOverReverse), Diags);
+    Program Second = prepare(createEntry(Reversed, ForwardOverReverse), Mode::Forward, Diags);
     Root = derive(Second, {Mode::Forward}, Diags) ? Second.Root.F : nullptr;
     Found.Reason = Diags.firstError();
   }

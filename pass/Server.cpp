@@ -5,6 +5,7 @@
 #include "analyse/Print.h"
 #include "checkpoint/Checkpoint.h"
 #include "prepare/Limits.h"
+#include "prepare/Substitution.h"
 #include "revise/Revise.h"
 #include "storage/Storage.h"
 #include "support/Operations.h"
@@ -16,10 +17,12 @@ namespace adpass {
 static cl::list<std::string>
     PrintAfter("adpass-print-after", cl::CommaSeparated, cl::value_desc("stages"),
                cl::desc("Print each derivative after these stages: prepare, analyse, "
-                        "linearise, transpose, storage, checkpoint"));
+                        "linearise, transpose, storage, checkpoint, all"));
+
+static cl::opt<bool> PrintDerivatives("enzyme-print", cl::Hidden);
 
 static void print(StringRef Stage, const Program &P, const Activity *Active = nullptr) {
-  if (!is_contained(PrintAfter, Stage))
+  if (!is_contained(PrintAfter, Stage) && !(PrintDerivatives && Stage == "all"))
     return;
   for (const Function *F : P.Functions) {
     errs() << "; ADPass: after " << Stage << '\n';
@@ -38,6 +41,22 @@ struct Findings {
 };
 } // namespace
 
+/// Refuses the steps that only work on one direction, or don't work on \p Labels.
+static void checkDirections(ArrayRef<LinearFunction> Linear, bool Labels, Diagnostics &Diags) {
+  for (const LinearFunction &L : Linear) {
+    if (L.has(Step::Launch))
+      Diags.error("a launch can be differentiated in one direction at a time; make a request for "
+                  "each, or use ad_width inside the kernel");
+    for (const auto &[I, S] : L.orderedSteps())
+      if (S.Kind == Step::Custom && (Labels || S.InPlace))
+        Diags.error(*I, "the rule for " + CustomCall::of(*I)->name() +
+                            (Labels ? " can't find a pattern"
+                                    : " may overwrite its inputs, so it can't be called for each "
+                                      "of several directions") +
+                            "; write it with AD_RULE");
+  }
+}
+
 /// Turns the functions of \p P into its derivative, unless it reports an error.
 static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, Remarks &Said) {
   std::optional<Findings> Found(P);
@@ -50,13 +69,19 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, R
     markForeignAccesses(P, Active);
   print("analyse", P, &Active);
 
+  for (const CustomCall &C : Order.Stale)
+    Diags.report(C.Call,
+                 "the reverse rule for " + C.name() +
+                     " reads memory that may have changed by then; keep a copy on its tape",
+                 DS_Warning);
+
   SmallVector<LinearFunction, 0> Linear = linearise(P, Active, Diags);
   for (Instruction *Store : Order.Unneeded)
     Store->eraseFromParent();
-  if ((R.Width > 1 || R.Join) &&
-      any_of(Linear, [](const LinearFunction &L) { return L.has(Step::Launch); }))
-    Diags.error("a launch can be differentiated in one direction at a time; make a request for "
-                "each, or use ad_width inside the kernel");
+  for (Function *F : P.Functions)
+    endSubstitution(*F);
+  if (R.Width > 1 || R.Join)
+    checkDirections(Linear, R.Join, Diags);
   if (Diags.failed())
     return;
   if (R.Width > 1)
@@ -81,8 +106,9 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, R
   print("checkpoint", P);
 }
 
-Program Server::prepare(const Entry &Root, Diagnostics &Diags, Candidates *Targets) {
-  Program P = adpass::prepare(Root, [&](Function &F) { serveAll(F); }, Targets, Diags);
+Program Server::prepare(const Entry &Root, Mode Direction, Diagnostics &Diags,
+                        Candidates *Targets) {
+  Program P = adpass::prepare(Root, Direction, [&](Function &F) { serveAll(F); }, Targets, Diags);
   print("prepare", P);
   return P;
 }
@@ -90,19 +116,23 @@ Program Server::prepare(const Entry &Root, Diagnostics &Diags, Candidates *Targe
 bool Server::derive(Program &P, const Directions &Wanted, Diagnostics &Diags) {
   const std::string Name = quote(*P.Root.F);
   const bool Mixed =
-      Wanted.Direction == Mode::Forward || any_of(P.Functions, [](Function *F) {
+      Wanted.Direction == Mode::Forward || !P.Adaptors.empty() ||
+      any_of(P.Functions, [](Function *F) {
         return any_of(instructions(F), [](const Instruction &I) { return isSharedAccess(I); });
       });
   if (!Diags.failed())
     differentiate(P, Wanted, Diags, Said);
-  if (!Diags.failed() && !finalise(P.Functions))
+  append_range(P.Functions, P.Adaptors);
+  if (!Diags.failed() && !finalise(P.Functions, P.Root.IsSplit))
     Diags.error("the derivative of " + Name +
                 " came out as invalid IR, which is a bug in ADPass; please report it");
-  if (Diags.failed())
+  if (Diags.failed()) {
     eraseFunctions(P.Functions);
-  else
-    Derivatives.push_back({P.Functions, Mixed});
-  return !Diags.failed();
+    return false;
+  }
+  print("all", P);
+  Derivatives.push_back({P.Functions, Mixed});
+  return true;
 }
 
 /// Rejects the candidates in which the errors of \p Diags lie, and says whether there were any.
@@ -128,10 +158,12 @@ void Server::serve(CallBase &Call) {
   const std::optional<Request> R = parseRequest(Call, OfRequest);
   if (!R || !checkLimits(*R->Target, OfRequest))
     return discardRequest(Call);
+  if (R->Part == Half::Second)
+    return replaceSecondHalf(*R);
   for (Candidates Targets;; Targets.Tried.clear()) {
     Diagnostics Diags(Call);
     Diags.hold();
-    Program P = prepare(createEntry(*R), Diags, &Targets);
+    Program P = prepare(createEntry(*R), R->Direction, Diags, &Targets);
     const bool Derived = derive(P, {R->Direction, R->Width, R->Join}, Diags);
     if (!Derived && rejectCandidates(Diags, Targets))
       continue;
@@ -140,7 +172,7 @@ void Server::serve(CallBase &Call) {
                        })))
       return leaveForLinker(Call);
     Diags.release();
-    return Derived ? replaceRequest(*R, *P.Root.F) : discardRequest(Call);
+    return Derived ? replaceRequest(*R, *P.Root.F, P.SecondHalf) : discardRequest(Call);
   }
 }
 

@@ -29,7 +29,8 @@ public:
   Remarks Said;
 
 private:
-  Program prepare(const Entry &Root, Diagnostics &Diags, Candidates *Targets = nullptr);
+  Program prepare(const Entry &Root, Mode Direction, Diagnostics &Diags,
+                  Candidates *Targets = nullptr);
   /// Turns \p P into its derivative and adds that to the list, or else erases it.
   bool derive(Program &P, const Directions &Wanted, Diagnostics &Diags);
   void serve(CallBase &Call);

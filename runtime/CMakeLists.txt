@@ -2,7 +2,7 @@
 # plugin. Clang alone does that: no CUDA toolkit is needed.
 
 set(common common/Checkpoint.cpp common/Copy.cpp common/Shadow.cpp common/Special.cpp
-           common/Tape.cpp)
+           common/Split.cpp common/Tape.cpp)
 set(flags -std=c++17 -O2 -fno-exceptions -fno-rtti -fno-math-errno -fno-vectorize -fno-unroll-loops
           -fno-slp-vectorize -Wall -Wextra "-I${CMAKE_CURRENT_SOURCE_DIR}")
 set(nvptx --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx70 -nogpulib -ffreestanding

@@ -11,6 +11,13 @@ constexpr size_t TapeBytes = 112;
 /// Every piece of a tape is aligned to this.
 constexpr size_t TapeAlignment = 16;
 
+/// What follows the Tape that split mode returns. After it comes the entry's private memory.
+struct alignas(TapeAlignment) SplitHeader {
+  void *Frame;
+  void (*Reverse)(void *Tape, void *Frame);
+  uint64_t Key, Thread;
+};
+
 /// The memory budget where the user has given none, and how much a loop then tapes before it turns
 /// to checkpoints.
 constexpr uint64_t DefaultBudget = ~uint64_t{0}, DefaultAllowance = uint64_t{24} << 20;

@@ -7,6 +7,7 @@
 #include "support/Operations.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace adpass {
 
@@ -28,8 +29,13 @@ static bool isAddressKept(const Value &V) {
 }
 
 void Activity::connect(const Object *From, Property Cause, const Object *To, Property Effect) {
-  if (From && To)
-    Edges[From->Id * NumProperties + Cause].push_back(To->Id * NumProperties + Effect);
+  const bool OfNumbers = Cause != Shadowed && Cause != Obscured;
+  if (!From || !To || (OfNumbers && InDetachedCode) || (To->Detached && Effect != Obscured))
+    return;
+  Edges[From->Id * NumProperties + Cause].push_back(To->Id * NumProperties + Effect);
+  if (Cause == Active && Effect == Active && TracksTangents &&
+      !(To->Kind == Object::Register && isOperation(*To->Origin, "given")))
+    Edges[From->Id * NumProperties + Tangent].push_back(To->Id * NumProperties + Tangent);
 }
 
 void Activity::connect(const Transfer &T) {
@@ -77,7 +83,7 @@ void Activity::connectComputation(Instruction &I) {
   const Property Effect = holds(I.getType(), &Type::isFloatingPointTy) ? Active : Scrambled;
   const Object *Result = Pointers.registerOf(&I);
   const bool Follows = adjustsAddress(I) || I.getOpcode() == Instruction::Sub;
-  for (const Value *V : I.operand_values()) {
+  for (const Value *V : drop_begin(I.operand_values(), isOperation(I, "given"))) {
     const Object *Operand = Pointers.registerOf(V);
     if (Rule || !(Integers.contains(Operand) || dropsFractions(I)))
       connect(Operand, Active, Result, Effect);
@@ -111,6 +117,22 @@ void Activity::connectLaunch(const Launch &L) {
       if (mayCarry(R))
         Connect(R.At.Obj, R.isWritable() && !R.is(runtime::ToIntegers));
   }
+}
+
+/// All that a rule may write depends on all that it is given. It needs a shadow for each.
+void Activity::connectCustom(const CustomCall &C) {
+  const Object *Rule = Pointers.registerOf(C.Call);
+  for (auto [Pointer, Access] : C.pointers(CustomCall::HasShadow))
+    for (const Object *Obj : Pointers.reachedFrom(Pointer, Access & CustomCall::Follows)) {
+      if (Obj->isConstant() || (Obj->Beyond == Obj && Obj->Kind != Object::Caller))
+        continue;
+      connect(Obj, Active, Rule, Active);
+      connect(Obj->isLocal() ? Rule : Obj, Active, Obj, Shadowed);
+      Launched.insert(Obj);
+      for (const Property Effect : {Active, Untyped})
+        if (Access & CustomCall::Writes)
+          connect(Rule, Active, Obj, Effect);
+    }
 }
 
 /// The pieces of ambient memory may be each other, or a variable whose address gets about.
@@ -174,23 +196,31 @@ void Activity::solve(const Program &P) {
   Holds = BitVector(Edges.size());
   SmallVector<unsigned> Pending;
   for (const Object &Obj : Pointers.objects()) {
-    if (Obj.Kind == Object::Caller)
-      for (const Property Given : {Active, Shadowed, Untyped})
+    for (const Property Given : {Active, Shadowed, Untyped})
+      if (Obj.Kind == Object::Caller && (!Obj.Detached || Given == Shadowed))
         Pending.push_back(Obj.Id * NumProperties + Given);
+    if (Obj.Kind == Object::Register && isOperation(*Obj.Origin, "tangent")) {
+      Pending.push_back(Obj.Id * NumProperties + Tangent);
+      TracksTangents = true;
+    }
     if (Obj.isLocal())
       connect(&Obj, Active, &Obj, Shadowed);
     connectPointers(Obj, Pending);
   }
   connectAliases(P);
-  for (const Transfer &T : Pointers.transfers())
-    connect(T);
-  connectGlobals();
   for (Function *F : P.Functions)
-    for (Instruction &I : instructions(F))
+    for (Instruction &I : instructions(F)) {
+      const SaveAndRestore Scope(InDetachedCode, isDetached(I));
+      for (const Transfer &T : Pointers.transfers(I))
+        connect(T);
       if (const std::optional<Launch> L = Launch::of(I); L && L->isMarked())
         connectLaunch(*L);
+      else if (const std::optional<CustomCall> C = CustomCall::of(I))
+        connectCustom(*C);
       else
         connectComputation(I);
+    }
+  connectGlobals();
 
   while (!Pending.empty())
     if (const unsigned Node = Pending.pop_back_val(); !Holds[Node]) {

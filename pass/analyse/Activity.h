@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyse/Launches.h"
+#include "rules/Custom.h"
 #include "llvm/ADT/BitVector.h"
 
 namespace adpass {
@@ -26,6 +27,8 @@ public:
     Obscured,
     /// Ambient memory to which active floats are written as such, and not under a variable's name.
     Filled,
+    /// Holds what a program's linear rule computes from its tangents.
+    Tangent,
     NumProperties
   };
 
@@ -68,6 +71,7 @@ private:
   void connectComputation(Instruction &I);
   bool mayCarry(const Reached &R) const;
   void connectLaunch(const Launch &L);
+  void connectCustom(const CustomCall &C);
   void connectGlobals();
   void connectAliases(const Program &P);
   void connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds);
@@ -76,7 +80,7 @@ private:
   std::vector<SmallVector<unsigned, 0>> Edges;
   BitVector Holds;
   DenseSet<const Object *> Launched, Integers, Aliased;
-  bool ReadsAmbient = false;
+  bool ReadsAmbient = false, InDetachedCode = false, TracksTangents = false;
   const Object *Visible = nullptr;
 };
 

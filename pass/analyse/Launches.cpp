@@ -1,5 +1,6 @@
 #include "analyse/Launches.h"
 
+#include "rules/Custom.h"
 #include "rules/Library.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -43,7 +44,7 @@ public:
   void run(const Program &P);
 
 private:
-  void note(Instruction &I, const Value *Pointer, uint64_t Access);
+  void note(Instruction &I, const Value *Pointer, uint64_t Access, bool Deep = false);
   void visit(Instruction &I);
 
   const PointsTo &Pointers;
@@ -61,10 +62,10 @@ void AccessFinder::run(const Program &P) {
       visit(I);
 }
 
-void AccessFinder::note(Instruction &I, const Value *Pointer, uint64_t Access) {
-  for (const Place &At : Pointers.targets(Pointer))
-    if (const auto Found = ByBeyond.find(At.Obj->Beyond); Found != ByBeyond.end())
-      Visit(I, Found->second, isa_and_nonnull<Argument>(At.Obj->Origin), Access);
+void AccessFinder::note(Instruction &I, const Value *Pointer, uint64_t Access, bool Deep) {
+  for (const Object *Obj : Pointers.reachedFrom(Pointer, Deep))
+    if (const auto Found = ByBeyond.find(Obj->Beyond); Found != ByBeyond.end())
+      Visit(I, Found->second, isa_and_nonnull<Argument>(Obj->Origin), Access);
 }
 
 void AccessFinder::visit(Instruction &I) {
@@ -79,7 +80,11 @@ void AccessFinder::visit(Instruction &I) {
            Writes | (Floats ? WritesFloats : Writes) | (isExtremum(I) ? Contests : Writes));
   }
   auto *Call = dyn_cast<CallBase>(&I);
-  if (Call && is_contained({CallKind::Opaque, CallKind::Math}, classify(*Call)))
+  if (const std::optional<CustomCall> C = CustomCall::of(I))
+    for (auto [Pointer, Access] : C->pointers())
+      note(I, Pointer, Access & CustomCall::Writes ? Reads | Writes : Reads,
+           Access & CustomCall::Follows);
+  else if (Call && is_contained({CallKind::Opaque, CallKind::Math}, classify(*Call)))
     for (const Value *Arg : Call->args())
       if (Arg->getType()->isPointerTy())
         note(I, Arg, Reads | Writes);

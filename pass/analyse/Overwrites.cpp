@@ -61,8 +61,10 @@ private:
   bool mayOverlap(const Access &A, const Access &B, bool UseTypes);
   bool isFollowed(const Access &A, const AccessIndex &By, const Loop *Within = nullptr);
   bool outlivesSweep(const Object &Obj) const;
+  bool outlivesSweep(const Access &A) const;
   bool isFinal(const Access &A);
   void markRead(const Access &A);
+  bool isStale(const CustomCall &C, unsigned Position);
   void findLateStores();
   void informLaunch(const Launch &L, unsigned Position);
 
@@ -126,6 +128,9 @@ void Analysis::record(Instruction &I, unsigned Position) {
         if (R.isWritable())
           add(Writes, {&I, nullptr, Position, R.At.Obj});
       }
+  if (const std::optional<CustomCall> C = CustomCall::of(I))
+    for (Value *Pointer : make_first_range(C->pointers(CustomCall::Writes)))
+      Write(Pointer);
   Cooperates |= Known && Known->Does == Role::Barrier;
   // Past an atomic or a fence, threads that run other code count too.
   if ((I.isAtomic() && !isSharedAccess(I) && !(isa<AtomicRMWInst>(I) && I.use_empty())) ||
@@ -222,8 +227,16 @@ bool Analysis::isFollowed(const Access &A, const AccessIndex &By, const Loop *Wi
 }
 
 bool Analysis::outlivesSweep(const Object &Obj) const {
+  if (P.Root.IsSplit)
+    return Obj.isReadOnly() || Obj.Private || (Obj.Kind == Object::Heap && !Obj.isExposed());
   const auto *Local = Obj.Kind == Object::Stack ? cast<AllocaInst>(Obj.Origin) : nullptr;
   return !Local || (Local->isStaticAlloca() && Local->getFunction() == &Root);
+}
+
+bool Analysis::outlivesSweep(const Access &A) const {
+  const Places Targets = targetsOf(A);
+  return !(P.Root.IsSplit && Targets.empty()) &&
+         all_of(Targets, [&](const Place &At) { return outlivesSweep(*At.Obj); });
 }
 
 /// Whether the minimum or maximum that \p A contributes to is in memory during the reverse sweep.
@@ -240,8 +253,7 @@ bool Analysis::isFinal(const Access &A) {
 }
 
 void Analysis::markRead(const Access &A) {
-  if (all_of(targetsOf(A), [&](const Place &At) { return outlivesSweep(*At.Obj); }) &&
-      !isFollowed(A, Writes))
+  if (outlivesSweep(A) && !isFollowed(A, Writes))
     return markRepeatable(*A.I);
   if (A.I->getFunction() != &Root || isDevice(*Root.getParent()))
     return;
@@ -250,6 +262,22 @@ void Analysis::markRead(const Access &A) {
        L = L->getParentLoop())
     ++Steady;
   markSteady(*A.I, Steady);
+}
+
+/// Whether the program is seen to change what the reverse half of a rule reads. Since that only
+/// gets a warning, writes under other names aren't counted.
+bool Analysis::isStale(const CustomCall &C, unsigned Position) {
+  const AccessIndex Named{Writes.ByObject, {}};
+  const Loop *L = C.Call->getFunction() == &Root ? LI.getLoopFor(C.Call->getParent()) : nullptr;
+  return any_of(C.pointers(CustomCall::ReadsLate), [&](std::pair<Value *, unsigned> Operand) {
+    const Access A{C.Call, Operand.first, Position};
+    const SaveAndRestore Others(Removed);
+    if (!L || !L->isLoopInvariant(A.Pointer) || !(Operand.second & CustomCall::Writes))
+      Removed.insert(C.Call);
+    return isFollowed(A, Named) || any_of(targetsOf(A), [&](const Place &At) {
+             return At.Obj->Kind == Object::Stack && !outlivesSweep(*At.Obj);
+           });
+  });
 }
 
 void Analysis::findLateStores() {
@@ -269,7 +297,7 @@ void Analysis::findLateStores() {
     const bool Unread = !isFollowed(A, Reads);
     if (Unread && all_of(Targets, [](const Place &At) { return At.Obj->Unneeded; }))
       Result.Unneeded.insert(A.I);
-    else if (Unread && !LI.empty() && !LI.getLoopFor(A.I->getParent()) &&
+    else if (Unread && !P.Root.IsSplit && !LI.empty() && !LI.getLoopFor(A.I->getParent()) &&
              A.Position >= LastEscape && Result.Postponed.size() < MaxPostponed &&
              !isFollowed(A, Writes))
       Result.Postponed.insert(Result.Postponed.begin(), A.I);
@@ -347,6 +375,9 @@ Overwrites Analysis::run() {
       Result.Final.insert(I);
     else if (const std::optional<Launch> L = Launch::of(*I); L && !L->isRecord())
       informLaunch(*L, At);
+    else if (const auto C = CustomCall::of(*I);
+             C && Active.is(*I, Activity::Active) && isStale(*C, At))
+      Result.Stale.push_back(*C);
   for (auto [I, At] : Order)
     for (const Transfer &T : Active.Pointers.transfers(*I))
       if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() &&

@@ -13,6 +13,8 @@ struct Overwrites {
   SmallVector<Instruction *> Postponed;
   /// Atomic minima and maxima whose memory holds the winner throughout the reverse sweep.
   SmallPtrSet<Instruction *, 2> Final;
+  /// Calls whose reverse rule reads memory that has been overwritten by then.
+  SmallVector<CustomCall, 0> Stale;
 };
 
 /// Marks as repeatable each read whose memory still holds the same during the reverse sweep, given

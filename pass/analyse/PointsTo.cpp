@@ -1,6 +1,7 @@
 #include "analyse/PointsTo.h"
 
 #include "analyse/Launches.h"
+#include "rules/Custom.h"
 #include "rules/Library.h"
 #include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -37,6 +38,10 @@ int64_t Offsets::first() const { return Stride ? mod(Base, static_cast<int64_t>(
 /// Whether \p V is a virtual table or a description of a type.
 static bool describesType(const Value *V) {
   return isa_and_nonnull<GlobalVariable>(V) && V->getName().starts_with("_ZT");
+}
+
+static bool isDetachedVariable(const Value *V) {
+  return isa_and_nonnull<GlobalVariable>(V) && cast<GlobalVariable>(V)->hasMetadata(Detached);
 }
 
 bool Object::isReadOnly() const {
@@ -188,10 +193,11 @@ Object &PointsTo::Solver::allocation(Value &Site) {
   if (isa<Instruction>(Site))
     return *(Obj = &create(isa<AllocaInst>(Site) ? Object::Stack : Object::Heap, &Site));
   Obj = &createOutside(*Unknown, &representative(Site));
+  Obj->Detached = isDetachedVariable(&Site);
   if (isa<GlobalVariable>(Site) && !Obj->isAmbient())
-    Obj->Shadowable = !Obj->isReadOnly() && !isDevice(*P.Root.F->getParent());
+    Obj->Shadowable = !Obj->isReadOnly() && !Obj->Detached && !isDevice(*P.Root.F->getParent());
   if (auto *G = dyn_cast<GlobalVariable>(&Site);
-      G && isDevice(*G->getParent()) && !G->isConstant() &&
+      G && isDevice(*G->getParent()) && !G->isConstant() && !Obj->Detached &&
       (isBlockShared(*G) ||
        (G->hasInitializer() && G->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL))) {
     Obj->Kind = Object::Variable;
@@ -465,6 +471,7 @@ void PointsTo::Solver::run() {
       Object &Obj = createOutside(createBeyond(Kind, Param.Unneeded), &Arg);
       Obj.Private = Param.Private;
       Obj.Optional = Param.Optional;
+      Obj.Detached = isDetachedVariable(Param.StandsFor);
       addPointer({&registerFor(&Arg), {}}, {&Obj, {}});
     }
   for (Function *F : P.Functions) {
@@ -501,6 +508,17 @@ Places PointsTo::targets(const Value *V, uint64_t Offset) const {
       if (Field.At.Base == static_cast<int64_t>(Offset))
         return Field.Targets;
   return {};
+}
+
+SetVector<Object *> PointsTo::reachedFrom(const Value *Pointer, bool Deep) const {
+  SetVector<Object *> Found;
+  for (const Place &At : targets(Pointer))
+    Found.insert(At.Obj);
+  for (size_t Next = 0; Deep && Next < Found.size(); ++Next)
+    for (const Object::Field &Field : Found[Next]->Pointers)
+      for (const Place &At : Field.Targets)
+        Found.insert(At.Obj);
+  return Found;
 }
 
 Places PointsTo::places(const Side &S) const {

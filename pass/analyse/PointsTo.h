@@ -59,6 +59,7 @@ struct Object {
   bool Returned = false;   ///< The same, from memory whose shadow is the caller's.
   bool Shadowable = false; ///< Global, and can be given a shadow.
   bool Optional = false;   ///< Perhaps its own shadow, though it is an argument or local.
+  bool Detached = false;   ///< The program says that it holds no derivatives.
   /// For the caller's memory and globals: stands for whatever their pointers led to beforehand.
   Object *Beyond = nullptr;
   SmallVector<Field, 1> Pointers = {};
@@ -86,6 +87,8 @@ public:
   Places targets(const Value *V, uint64_t Offset = 0) const;
   /// Where the bytes at one end of a transfer may lie.
   Places places(const Side &S) const;
+  /// The objects at \p Pointer and, if \p Deep, all that their pointers lead to.
+  SetVector<Object *> reachedFrom(const Value *Pointer, bool Deep) const;
   /// The object for the bytes of \p V, or null if they are never moved.
   Object *registerOf(const Value *V) const { return Registers.lookup(V); }
   /// The object that \p Site allocates.

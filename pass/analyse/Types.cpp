@@ -312,9 +312,10 @@ void rememberLayout(Instruction &Copy, const Layout &L) {
   Type *Word = Type::getInt64Ty(Copy.getContext());
   SmallVector<Metadata *> Runs;
   for (const Layout::Run &R : L.Runs)
-    Runs.push_back(ConstantAsMetadata::get(ConstantStruct::getAnon(
-        {ConstantInt::get(Word, R.Offset), ConstantInt::get(Word, R.Offset < L.Prefix ? 0 : L.Period),
-         ConstantInt::get(Word, R.Count), PoisonValue::get(R.Ty)})));
+    Runs.push_back(ConstantAsMetadata::get(
+        ConstantStruct::getAnon({ConstantInt::get(Word, R.Offset),
+                                 ConstantInt::get(Word, R.Offset < L.Prefix ? 0 : L.Period),
+                                 ConstantInt::get(Word, R.Count), PoisonValue::get(R.Ty)})));
   Copy.setMetadata(Remembered, MDNode::get(Copy.getContext(), Runs));
 }
 

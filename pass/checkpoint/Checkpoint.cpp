@@ -62,7 +62,7 @@ static SmallVector<CallBase *> findEarlyFrees(const Program &P, const Cuts &Foun
                });
       };
       SmallVector<const Value *> Objects;
-      getUnderlyingObjects(I.getOperand(0), Objects, nullptr, 0);
+      getUnderlyingObjects(Known->get(cast<CallBase>(I), Dest), Objects, nullptr, 0);
       if (!all_of(Objects, IsUnseen))
         Frees.push_back(cast<CallBase>(&I));
     }
@@ -122,7 +122,7 @@ static void checkBudget(const Sweeps &Root) {
 
 void addCheckpoints(Program &P, MutableArrayRef<Sweeps> All, Remarks &Said) {
   Sweeps &Root = All.front();
-  if (All.size() > 1)
+  if (!All.back().isRoot())
     checkBudget(Root);
   Cuts Found;
   for (LoopPair &L : Root.Loops)

@@ -5,6 +5,7 @@
 #include "analyse/Extents.h"
 #include "checkpoint/Checkpoint.h"
 #include "prepare/Loops.h"
+#include "rules/Custom.h"
 #include "rules/Library.h"
 #include "storage/Storage.h"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -84,6 +85,8 @@ static Rerun rerunOfCuda(CallBase &Call, const LibraryCall &Known) {
 static Rerun rerunOfLibrary(CallBase &Call, const LibraryCall &Known) {
   if (Known.Memory != Space::Plain)
     return rerunOfCuda(Call, Known);
+  if (Known.isRegistered())
+    return Rerun::Never;
   if (isRuntimeCall(Call, ""))
     return isOnShadows(Call) ||
                    isOneOf(Call, {"tape_reserve", "clear_shadow", "fail", "check_shadow"})
@@ -123,6 +126,9 @@ static Rerun rerunOfCall(CallBase &Call) {
     return Rerun::Again;
   case CallKind::Pure:
   case CallKind::Opaque:
+    // A run that is never undone would leak the rule's tape.
+    if (CustomCall::of(Call))
+      return Rerun::Never;
     // A replay would round in another way.
     if (Call.getCalledOperand()->getName().starts_with("feset") ||
         Call.getCalledOperand()->getName().ends_with("ldmxcsr"))
@@ -254,7 +260,8 @@ void Chooser::choose(LoopPair &L, bool Outermost) {
 }
 
 void chooseCheckpoints(Sweeps &Root) {
-  if (Budget == Unlimited || Root.Loops.empty() || isDevice(*Root.Forward->getParent()))
+  if (Budget == Unlimited || !Root.isRoot() || Root.Loops.empty() ||
+      isDevice(*Root.Forward->getParent()))
     return;
   Chooser Loops(*Root.Forward);
   for (LoopPair &L : Root.Loops)

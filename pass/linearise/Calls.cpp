@@ -46,12 +46,12 @@ Value *Lineariser::ifSucceeded(CallBase &Call, Value *Bytes) {
 
 /// A shadow of zeros for the \p Size bytes at \p Primal, which \p Call has allocated.
 Value *Lineariser::allocateShadow(CallBase &Call, Value *Primal, Value *Size) {
+  const LibraryCall &Known = *findLibraryCall(Call);
   // realloc uses all the room that the C library gave, which may be more than was asked for.
   const StringRef Name = calleeOf(Call)->getName();
   if (Function *Room = F.getParent()->getFunction("malloc_usable_size");
-      Room && !Name.starts_with("_"))
+      Room && !Name.starts_with("_") && !Known.isRegistered())
     Size = B.CreateCall(Room, Primal);
-  const LibraryCall &Known = *findLibraryCall(Call);
   Value *Shadow;
   if (Active.isOverlaid(*Active.Pointers.allocationOf(&Call))) {
     Shadow = overlayOf(Primal);
@@ -65,7 +65,7 @@ Value *Lineariser::allocateShadow(CallBase &Call, Value *Primal, Value *Size) {
   } else {
     Shadow = repeat(Call, {{Rows, B.getInt64(1)}, {Bytes, Size}});
   }
-  callRuntime(B, "clear_shadow", {Shadow, Primal, Size});
+  callRuntime(B, "clear_shadow", {Shadow, Primal, B.CreateZExt(Size, B.getInt64Ty())});
   return Shadow;
 }
 
@@ -138,7 +138,8 @@ void Lineariser::callText(CallBase &Call) {
       continue;
     const bool IsThis =
         Arg == Call.getArgOperand(0) && calleeOf(Call)->getName().starts_with("_ZN");
-    if (!IsThis && Active.reaches(*Arg, Activity::Active) && Active.Contents.leadsToFloat(*Arg))
+    if (!IsThis && !isDetached(Call) && Active.reaches(*Arg, Activity::Active) &&
+        Active.Contents.leadsToFloat(*Arg))
       Diags.error(Call,
                   "the address of an active number is passed to " + quote(*calleeOf(Call)) +
                       ", which handles only text; use a variable of its own, and assign that");
@@ -223,8 +224,9 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     step(&Call, Step::Order);
     return;
   case Role::Refused:
-    return Diags.error(Call, quote(*calleeOf(Call)) +
-                                 " can't be differentiated; call it outside the request");
+    return Diags.error(Call,
+                       (isRuntimeCall(Call, "split_") ? "split mode" : quote(*calleeOf(Call))) +
+                           " can't be differentiated; call it outside the request");
   }
 }
 
@@ -294,7 +296,7 @@ static std::string explain(const CallBase &Call) {
     return quote(*Callee) + ", a library function for which no derivative is known; call it "
                             "outside the request";
   return quote(*Callee) +
-         ", which has no body in this file; include its definition, or compile "
+         ", which has no body in this file; include its definition, register a rule, or compile "
          "with -flto and link with -fuse-ld=lld -Wl,--load-pass-plugin=libADPass.so";
 }
 
@@ -302,14 +304,15 @@ bool maySynchronise(const CallBase &Call) {
   const Module &M = *Call.getModule();
   if (Call.isInlineAsm() || Call.getIntrinsicID() || Call.doesNotReturn())
     return false;
-  return isDevice(M) || usesStreams(M);
+  // On a device, the program's word about a function is taken to cover barriers too.
+  return isDevice(M) ? !isDetached(Call) && !CustomCall::of(Call) : usesStreams(M);
 }
 
 void Lineariser::checkOpaque(CallBase &Call) {
   if (maySynchronise(Call))
     step(&Call, Step::Opaque);
   // A call on the way to an abort, or to an exception that leaves the request, can't affect it.
-  if (!Returning.contains(Call.getParent()) && !Catches)
+  if ((!Returning.contains(Call.getParent()) && !Catches) || isDetached(Call))
     return;
   for (const Value *Arg : Call.args())
     if (Arg->getType()->isPointerTy() && !Active.visibleGlobal())
@@ -335,7 +338,9 @@ static bool hidesActiveData(const CallBase &Call, const Activity &Active) {
 }
 
 void Lineariser::visitCallBase(CallBase &Call) {
-  if (!findLibraryCall(Call) && hidesActiveData(Call, Active))
+  if (const std::optional<CustomCall> C = CustomCall::of(Call))
+    return callCustom(*C);
+  if (!findLibraryCall(Call) && !isDetached(Call) && hidesActiveData(Call, Active))
     return Diags.error(Call, "active data is passed to " + explain(Call));
   if (adjustsAddress(Call))
     return adjustAddress(Call);

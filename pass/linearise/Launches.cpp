@@ -38,9 +38,17 @@ static bool copiesAsIntegers(ArrayRef<Reached> All, const Activity &Active) {
 
 void Lineariser::launch(const Launch &L) {
   CallBase &Call = *L.Call;
+  const SmallVector<Reached> All = reachedBy(L, L.get(Launch::Pack), Active.Pointers);
+  if (isDetached(Call)) {
+    if (any_of(All, [&](const Reached &R) { return R.isWritable() && Active.carriesInto(R); }))
+      Diags.report(&Call,
+                   "an inactive function launches " + L.name() +
+                       ", and what that overwrites keeps its derivative; make its inputs const",
+                   DS_Warning);
+    return;
+  }
   if (!L.isMarked())
     return checkUnmarked(L, Active, Diags);
-  const SmallVector<Reached> All = reachedBy(L, L.get(Launch::Pack), Active.Pointers);
   if (copiesAsIntegers(All, Active))
     Diags.report(&Call,
                  "the kernel " + L.name() +

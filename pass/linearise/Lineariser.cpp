@@ -127,6 +127,7 @@ void Lineariser::run(const Program &P) {
       continue;
     B.SetInsertPoint(isa<ReturnInst>(I) ? I->getIterator() : after(*I));
     B.SetCurrentDebugLocation(I->getDebugLoc());
+    checkLinearity(*I);
     visit(*I);
   }
   for (Instruction *I : Primal)
@@ -150,14 +151,15 @@ static bool needsSteps(Function &F, const Activity &Active) {
     return Active.is(V, Activity::Active) || Active.is(V, Activity::Shadowed) ||
            Active.is(V, Activity::Scrambled) || Active.is(V, Activity::Obscured);
   };
-  return any_of(F.args(), HasSlots) || any_of(instructions(F), [&](const Instruction &I) {
+  auto IsUsed = [&](const Argument &Arg) { return !Arg.use_empty() && HasSlots(Arg); };
+  return any_of(F.args(), IsUsed) || any_of(instructions(F), [&](const Instruction &I) {
            const LibraryCall *Known = findLibraryCall(I);
            const auto *Call = dyn_cast<CallBase>(&I);
            return HasSlots(I) ||
                   any_of(I.operands(),
                          [&](const Value *V) { return isa<Constant>(V) && HasSlots(*V); }) ||
                   (Call && classify(*Call) == CallKind::Opaque &&
-                   (Active.visibleGlobal() || maySynchronise(*Call))) ||
+                   ((Active.visibleGlobal() && !isDetached(I)) || maySynchronise(*Call))) ||
                   (Known && (Known->ordersThreads() || Known->Does == Role::Refused ||
                              (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
          });

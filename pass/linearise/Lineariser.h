@@ -109,6 +109,10 @@ private:
   // Launches.cpp
   void launch(const Launch &L);
 
+  // Custom.cpp
+  void callCustom(const CustomCall &C);
+  void checkLinearity(Instruction &I);
+
   // Calls.cpp
   CallInst *repeat(CallBase &Call, ArrayRef<std::pair<Param, Value *>> Operands);
   Value *checkStatus(CallBase &Primal, CallInst &Shadow);

@@ -81,7 +81,7 @@ static DiagnosticSeverity severityOfLeak(const Object &Obj) {
 }
 
 void Lineariser::checkReadOf(Instruction &At, const Object &Obj) {
-  if (isLeak(Obj, Active))
+  if (isLeak(Obj, Active) && !isDetached(At))
     Diags.report(&At, explainLeak(Obj), severityOfLeak(Obj));
 }
 
@@ -241,8 +241,8 @@ bool Lineariser::copyNumbers(CallBase &Call, const Transfer &T) {
   constexpr uint64_t MaxBytes = 128;
   auto *Copy = dyn_cast<MemTransferInst>(&Call);
   const Layout &L = Active.Contents.of(T);
-  if (!Copy || T.Size > MaxBytes || !shadowOf(Copy->getRawSource()) || L.Gaps || L.Cuts ||
-      L.Conflict || L.hasPointers())
+  if (!Copy || isDetached(Call) || T.Size > MaxBytes || !shadowOf(Copy->getRawSource()) || L.Gaps ||
+      L.Cuts || L.Conflict || L.hasPointers())
     return false;
   const SmallVector<Leaf, 2> Numbers = L.scalars(T.Size, DL);
   const Align Known =
@@ -289,7 +289,7 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
   Region R{&Call, &L, Into.Shadow, Into.Shadow, Length};
   R.OwnDest = isHiddenFromCaller(*To);
   R.Tags = Active.Contents.tagsFloats();
-  if (From && shadowOf(From)) {
+  if (From && shadowOf(From) && !isDetached(Call)) {
     const Address Origin = addressOf(From);
     R.Source = Origin.Shadow;
     R.Bytes = unlessConstant(Origin, Length, None);
@@ -314,6 +314,9 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
                 {B.getInt64(L.Kinds), Into.Shadow, To, B.CreateZExt(Length, B.getInt64Ty())});
   else if (L.hasPointers())
     Region{&Call, &L, Into.Shadow, To, Length}.call(B, "adopt_pointers");
+  // Detached code may pass on pointers to active memory.
+  if (From && shadowOf(From) && isDetached(Call) && L.hasPointers() && !L.Conflict)
+    Region{&Call, &L, Into.Shadow, shadowOf(From), Length}.call(B, "copy_pointers");
 }
 
 void Lineariser::drain(CallBase &Call, const LibraryCall &Known) {

@@ -39,6 +39,7 @@ struct Step {
     Drain,  ///< Of a region's floats, from its source into its destination.
     Call,   ///< To a linear function. Floating arguments after the primal ones are tangents.
     Launch, ///< Of a kernel, which is given the shadow of its pack.
+    Custom, ///< A call to the first half of a program's own rule.
     Result, ///< Extracts a tangent from what a Call returns.
     Pack,   ///< Inserts a tangent into what its function returns.
 
@@ -56,6 +57,7 @@ struct Step {
   std::optional<Region> Bytes = std::nullopt;
   Instruction *Contest = nullptr; ///< The atomic minimum or maximum of an Elect.
   bool OfCaller = false; ///< What is released may be floats whose shadow the caller supplied.
+  bool InPlace = false;  ///< A Custom step may write what it reads.
 };
 
 /// A function that takes its primal's parameters, then their tangents and shadow pointers. If its

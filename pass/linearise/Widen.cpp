@@ -9,6 +9,7 @@
 #include "support/Operations.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace adpass {
@@ -153,9 +154,11 @@ void Widener::replicate(Instruction &I) {
     Operands.push_back(lanes(Operand));
   Values Copies;
   for (unsigned Lane = 0; Lane < Width; ++Lane) {
-    Instruction *Copy = B.Insert(I.clone());
+    auto *Invoke = Lane + 1 < Width ? dyn_cast<InvokeInst>(&I) : nullptr;
+    Instruction *Copy = B.Insert(Invoke ? createCallMatchingInvoke(Invoke) : I.clone());
     Copies.push_back(Copy);
-    for (auto [Operand, Lanes] : zip(Copy->operands(), Operands))
+    for (auto [Operand, Lanes] :
+         zip(Invoke ? cast<CallInst>(Copy)->args() : Copy->operands(), Operands))
       Operand.set(Lanes[Lane]);
     if (!L.Steps.contains(&I))
       continue;

@@ -14,7 +14,7 @@ struct Derivative {
 
 /// Completes the functions of a derivative, and says whether they are valid IR. Their derivatives
 /// are kept, as well as their values, since another request may yet differentiate them.
-bool finalise(ArrayRef<Function *> Functions);
+bool finalise(ArrayRef<Function *> Functions, bool IsSplit);
 
 /// Lowers all the derivatives of \p M.
 void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said);

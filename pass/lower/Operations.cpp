@@ -2,6 +2,7 @@
 #include "Interface.h"
 #include "lower/Lower.h"
 #include "prepare/Prepare.h"
+#include "rules/Custom.h"
 #include "rules/Library.h"
 #include "support/Options.h"
 #include "tune/Tune.h"
@@ -32,7 +33,7 @@ static void onEveryExit(Function &F, function_ref<void(IRBuilderBase &)> Emit) {
     Emit(*Exit);
 }
 
-bool finalise(ArrayRef<Function *> Functions) {
+bool finalise(ArrayRef<Function *> Functions, bool IsSplit) {
   for (Function *F : Functions)
     stripMadeUpLocations(*F);
   for (Function *F : Functions) {
@@ -53,6 +54,12 @@ bool finalise(ArrayRef<Function *> Functions) {
     onEveryExit(*Entry.getParent(), [&](IRBuilderBase &B) { createClose(B, &*Tape); });
   for (Instruction *Open : to_vector(make_filter_range(make_pointer_range(Entry), isOpenOverlay)))
     onEveryExit(*Entry.getParent(), [&](IRBuilderBase &B) { createCloseOverlay(B, *Open); });
+  // After an exception, the caller has no tape to give to the second half.
+  if (Function &Root = *Functions.front(); IsSplit)
+    onEveryExit(Root, [&](IRBuilderBase &B) {
+      if (isa<ResumeInst>(B.GetInsertPoint()))
+        callRuntime(B, "split_close", Root.getArg(Root.arg_size() - 2));
+    });
   locateCalls(*Functions.front());
   return true;
 }
@@ -70,7 +77,7 @@ static Function *thunkFor(Function &Callee, StructType *Record, Function &Model)
   for (auto [I, Ty] : drop_begin(enumerate(Record->elements())))
     Args.push_back(B.CreateLoad(Ty, B.CreateStructGEP(Record, F->getArg(0), I)));
   CallInst *Call = B.CreateCall(&Callee, Args);
-  if (Call->getType()->isIntegerTy(32))
+  if (Call->getType()->isIntegerTy(32) && !Callee.hasFnAttribute(LibraryParams))
     callRuntime(B, "check_shadow", {B.getInt32(0), Call, B.CreateGlobalString(Callee.getName())});
   B.CreateRetVoid();
   return F;

@@ -15,8 +15,10 @@
 #include "prepare/Launches.h"
 #include "prepare/Loops.h"
 #include "prepare/Simplify.h"
+#include "prepare/Substitution.h"
 #include "prepare/Unions.h"
 #include "prepare/Variadic.h"
+#include "rules/Custom.h"
 #include "rules/Library.h"
 #include "support/Operations.h"
 #include "llvm/ADT/MapVector.h"
@@ -43,13 +45,13 @@ static constexpr unsigned MaxRounds = 8;
 namespace {
 class Flattener {
 public:
-  Flattener(Function &Root, function_ref<void(Function &)> ServeRequests, Candidates *Targets)
-      : Root(Root), ServeRequests(ServeRequests), Targets(Targets) {}
+  Flattener(Function &Root, function_ref<void(Function &)> ServeRequests, Candidates *Targets,
+            Substitution &Rules)
+      : Root(Root), ServeRequests(ServeRequests), Targets(Targets), Rules(Rules) {}
   SmallVector<Function *> run();
 
 private:
-  Function *cloneOf(Function &Original);
-
+  Function *cloneOf(Function &Original, Substitution::Context In);
   bool cloneCallees(Function &F);
   void visit(Function &F);
   void sortCallGraph();
@@ -59,11 +61,13 @@ private:
   Function &Root;
   function_ref<void(Function &)> ServeRequests;
   Candidates *Targets;
+  Substitution &Rules;
   bool Dispatching = false;
-  DenseMap<Function *, Function *> Clones;
+  DenseMap<std::pair<Function *, Substitution::Context>, Function *> Clones;
   SetVector<Function *> Owned;
   SmallVector<Function *> BottomUp;
-  SmallPtrSet<Function *, 16> Visited, Open, Recursive;
+  SmallPtrSet<Function *, 16> Visited, Open;
+  SmallPtrSet<Function *, 16> Apart; ///< Never inlined.
 };
 } // namespace
 
@@ -88,8 +92,8 @@ static void locate(Function &F, StringRef Name) {
   }
 }
 
-Function *Flattener::cloneOf(Function &Original) {
-  Function *&Clone = Clones[&Original];
+Function *Flattener::cloneOf(Function &Original, Substitution::Context In) {
+  Function *&Clone = Clones[{&Original, In}];
   if (!Clone) {
     ServeRequests(Original);
     ValueToValueMapTy Map;
@@ -102,6 +106,7 @@ Function *Flattener::cloneOf(Function &Original) {
     Clone = extendSignature(*Copy, Copy->getReturnType(), {}, "adpass." + Original.getName());
     moveBody(*Copy, *Clone);
     Copy->eraseFromParent();
+    Substitution::enter(*Clone, Original, In);
     Owned.insert(Clone);
   }
   return Clone;
@@ -111,13 +116,16 @@ Function *Flattener::cloneOf(Function &Original) {
 bool Flattener::cloneCallees(Function &F) {
   if (Dispatching)
     dispatchIndirectCalls(F, *Targets);
+  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
+    if (auto *Call = dyn_cast<CallBase>(I); Call && !Owned.contains(calleeOf(*Call)))
+      Rules.apply(*Call);
   fixVariadicCalls(F);
   supplyBodies(F);
   raiseHalfCalls(F);
   bool Changed = false;
   for (CallBase *Call : definedCalls(F))
     if (Function *Callee = calleeOf(*Call); !Owned.contains(Callee)) {
-      Call->setCalledFunction(cloneOf(*Callee));
+      Call->setCalledFunction(cloneOf(*Callee, Substitution::contextOf(*Call)));
       Call->setAttributes({});
       Call->setCallingConv(CallingConv::C);
       if (auto *Plain = dyn_cast<CallInst>(Call))
@@ -131,13 +139,16 @@ void Flattener::visit(Function &F) {
   // Every cycle has a function that is met again while it is open. Leaving those out of line is
   // enough for inlining to end.
   if (Open.contains(&F))
-    Recursive.insert(&F);
+    Apart.insert(&F);
   if (!Visited.insert(&F).second)
     return;
   Open.insert(&F);
   cloneCallees(F);
-  for (CallBase *Call : definedCalls(F))
+  for (CallBase *Call : definedCalls(F)) {
+    if (Substitution::isBoundary(*Call))
+      Apart.insert(calleeOf(*Call));
     visit(*calleeOf(*Call));
+  }
   Open.erase(&F);
   BottomUp.push_back(&F);
 }
@@ -145,7 +156,7 @@ void Flattener::visit(Function &F) {
 void Flattener::sortCallGraph() {
   BottomUp.clear();
   Visited.clear();
-  Recursive.clear();
+  Apart.clear();
   visit(Root);
 }
 
@@ -158,7 +169,7 @@ bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, 
     CallBase *Call = Calls.pop_back_val();
     Function *Callee = calleeOf(*Call);
     InlineFunctionInfo Info;
-    if (!Visited.contains(Callee) || Recursive.contains(Callee) || !Wanted(*Callee) ||
+    if (!Visited.contains(Callee) || Apart.contains(Callee) || !Wanted(*Callee) ||
         Callee->getFnAttribute("target-features") != F.getFnAttribute("target-features") ||
         !isInlineViable(*Callee).isSuccess() ||
         !InlineFunction(*Call, Info, true, nullptr, false).isSuccess())
@@ -173,7 +184,9 @@ bool Flattener::inlineCalls(Function &F, function_ref<bool(Function &)> Wanted, 
 /// Whether a later stage must see \p I together with the start and the end of the request.
 static bool belongsInRoot(Instruction &I) {
   const LibraryCall *Known = findLibraryCall(I);
-  return (Known && Known->Does == Role::Barrier) || laneMaskOf(I) || usesDeviceVariables(I);
+  const std::optional<CustomCall> Custom = CustomCall::of(I);
+  return (Known && Known->Does == Role::Barrier) || laneMaskOf(I) || usesDeviceVariables(I) ||
+         (Custom && !Custom->pointers(CustomCall::ReadsLate).empty());
 }
 
 /// One round of inlining. Returns whether it exposed calls to functions that have no clone yet.
@@ -197,7 +210,7 @@ bool Flattener::flatten() {
       ++Sites[calleeOf(*Call)];
       Expanded = SaturatingAdd(Expanded, Flat.lookup(calleeOf(*Call)));
     }
-    if (F == &Root || Recursive.contains(F))
+    if (F == &Root || Apart.contains(F))
       Flattened = SaturatingAdd(Flattened, Expanded);
     else
       Flat[F] = Expanded;
@@ -213,14 +226,14 @@ bool Flattener::flatten() {
     return Required.contains(&F) || (Inline && (All || Sites.lookup(&F) == 1));
   };
   for (Function *F : BottomUp)
-    if (F == &Root || Recursive.contains(F) || !IsInlined(*F))
+    if (F == &Root || Apart.contains(F) || !IsInlined(*F))
       if (inlineCalls(*F, IsInlined, true))
         simplify(*F);
 
   const size_t Known = Owned.size();
   sortCallGraph();
   return Inline && any_of(BottomUp, [&](Function *F) {
-           return F != &Root && !Recursive.contains(F) && (All || Owned.size() > Known);
+           return F != &Root && !Apart.contains(F) && (All || Owned.size() > Known);
          });
 }
 
@@ -239,9 +252,11 @@ SmallVector<Function *> Flattener::run() {
   return SmallVector<Function *>(reverse(BottomUp));
 }
 
-Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
+Program prepare(const Entry &Root, Mode Direction, function_ref<void(Function &)> ServeRequests,
                 Candidates *Targets, Diagnostics &Diags) {
-  Program P{Root, Flattener(*Root.F, ServeRequests, Targets).run()};
+  Substitution Rules(Direction, Diags);
+  Program P{Root, Flattener(*Root.F, ServeRequests, Targets, Rules).run()};
+  P.Adaptors = Rules.Adaptors;
   returnExceptions(P);
   raiseLaunches(P, Diags);
   for (Function *F : P.Functions) {

@@ -18,12 +18,15 @@ struct Program {
   /// The shadow of each variable that has been given one.
   MapVector<const Value *, GlobalVariable *> Shadows = {};
   GlobalVariable *Overlay = nullptr; ///< Holds the overlay, if there is one.
-  bool MayLackTargets = false;       ///< Some indirect call stops if it leaves the module.
+  Function *SecondHalf = nullptr;    ///< The root's reverse sweep, in split mode.
+  /// What calls the program's own rules. The stages see these as unknown code.
+  SmallVector<Function *, 0> Adaptors = {};
+  bool MayLackTargets = false; ///< Some indirect call stops if it leaves the module.
 };
 
 /// Each function is given to \p ServeRequests before it is copied. Indirect calls are dispatched if
 /// there are \p Targets.
-Program prepare(const Entry &Root, function_ref<void(Function &)> ServeRequests,
+Program prepare(const Entry &Root, Mode Direction, function_ref<void(Function &)> ServeRequests,
                 Candidates *Targets, Diagnostics &Diags);
 
 /// Removes what constant conditions cut off, and restores the form of \p P.

@@ -72,7 +72,8 @@ static bool cannotThrow(const CallBase &Call) {
            (calleeOf(Call) && isStub(*calleeOf(Call)));
   return Known->Does == Role::Free ||
          (Known->Does != Role::Inactive && Known->Does != Role::Throw && calleeOf(Call) &&
-          !calleeOf(Call)->getName().starts_with("_Z") && Known->Does != Role::Text);
+          !calleeOf(Call)->getName().starts_with("_Z") && !Known->isRegistered() &&
+          Known->Does != Role::Text);
 }
 
 void simplify(Function &F) {

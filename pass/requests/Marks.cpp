@@ -1,6 +1,6 @@
 #include "requests/Kernels.h"
 
-#include "llvm/Analysis/ValueTracking.h"
+#include "requests/Registrations.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
 
@@ -8,15 +8,11 @@ namespace adpass {
 
 SmallVector<Function *> markedKernels(Module &M) {
   SetVector<Function *> Marked;
-  const GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
-  for (unsigned I = 0; List && I < List->getInitializer()->getNumOperands(); ++I) {
-    const Constant *Annotation = List->getInitializer()->getAggregateElement(I);
-    auto *F = dyn_cast<Function>(Annotation->getOperand(0)->stripPointerCasts());
-    StringRef Text;
-    if (F && (isKernel(*F) || isStub(*F)) &&
-        getConstantStringInfo(Annotation->getOperand(1), Text) && Text == "ad_differentiable")
+  forEachAnnotation(M, [&](StringRef Text, ArrayRef<Constant *> Entries) {
+    if (auto *F = dyn_cast<Function>(Entries[0]);
+        F && (isKernel(*F) || isStub(*F)) && Text == "ad_differentiable")
       Marked.insert(F);
-  }
+  });
   return to_vector(Marked);
 }
 

@@ -7,39 +7,35 @@
 
 namespace adpass {
 
-/// Whether \p Name contains `__ad_WORD`, in either spelling.
-static bool mentions(StringRef Name, StringRef Word) {
+bool mentions(StringRef Name, StringRef Word) {
   return Name.contains(("__ad_" + Word).str()) || Name.contains(("__enzyme_" + Word).str());
 }
 
-std::optional<Mode> modeOf(const Function &Intrinsic) {
+std::optional<std::pair<Mode, Half>> modeOf(const Function &Intrinsic) {
   const StringRef Name = Intrinsic.getName();
   if (Name.contains("__fwddiff") || Name.contains("__enzyme_fwddiff"))
-    return Mode::Forward;
+    return {{Mode::Forward, Half::Both}};
   if (Name.contains("__autodiff") || Name.contains("__enzyme_autodiff"))
-    return Mode::Reverse;
+    return {{Mode::Reverse, Half::Both}};
+  if (mentions(Name, "augmentfwd"))
+    return {{Mode::Reverse, Half::First}};
+  if (mentions(Name, "reverse"))
+    return {{Mode::Reverse, Half::Second}};
   return std::nullopt;
 }
 
 bool isIntrinsic(const Function &F) {
-  return F.isDeclaration() &&
-         (modeOf(F) || mentions(F.getName(), "augmentfwd") || mentions(F.getName(), "reverse"));
+  return F.isDeclaration() && F.getName().contains("__") && (modeOf(F) || !adviceFor(F).empty());
 }
 
-const GlobalVariable *findRegistration(const Module &M) {
-  for (const GlobalVariable &G : M.globals())
-    for (StringRef Word : {"register_", "inactive", "function_like", "allocation_like"})
-      if (mentions(G.getName(), Word))
-        return &G;
-  return nullptr;
-}
-
-static std::optional<Marker> markerNamed(StringRef Symbol) {
-  const std::string Qualified = demangle(Symbol);
+static std::optional<Marker> markerNamed(const GlobalVariable &G) {
+  const std::string Qualified = demangle(G.getName());
   StringRef Name = Qualified;
   Name = Name.substr(Name.rfind(':') + 1);
   if (!Name.consume_front("ad_") && !Name.consume_front("enzyme_"))
     return std::nullopt;
+  if (!adviceFor(G).empty())
+    return Marker::Refused;
   return StringSwitch<std::optional<Marker>>(Name)
       .Case("const", Marker::Const)
       .Case("dup", Marker::Dup)
@@ -47,6 +43,7 @@ static std::optional<Marker> markerNamed(StringRef Symbol) {
       .Case("out", Marker::Out)
       .Case("primal_return", Marker::PrimalReturn)
       .Cases({"runtime_activity", "strong_zero"}, Marker::Ignored)
+      .Cases({"active_return", "dup_return"}, Marker::Ignored)
       .Case("dupv", Marker::Strided)
       .Case("dupnoneedv", Marker::StridedNoNeed)
       .Case("width", Marker::Width)
@@ -85,12 +82,12 @@ GlobalVariable *markerVariable(Value *V) {
   if (auto *Load = dyn_cast<LoadInst>(V))
     V = origin(Load->getPointerOperand());
   auto *G = dyn_cast<GlobalVariable>(V);
-  return G && markerNamed(G->getName()) ? G : nullptr;
+  return G && markerNamed(*G) ? G : nullptr;
 }
 
 std::optional<Marker> markerOf(Value *V) {
   const GlobalVariable *G = markerVariable(V);
-  return G ? markerNamed(G->getName()) : std::nullopt;
+  return G ? markerNamed(*G) : std::nullopt;
 }
 
 Function *knownFunction(Value *V) {
@@ -116,7 +113,7 @@ Function *knownFunction(Value *V) {
 
 void defineMarkers(Module &M) {
   for (GlobalVariable &G : M.globals())
-    if (G.isDeclaration() && G.getValueType()->isSized() && markerNamed(G.getName()) &&
+    if (G.isDeclaration() && G.getValueType()->isSized() && markerNamed(G) &&
         !G.isExternallyInitialized()) {
       G.setInitializer(Constant::getNullValue(G.getValueType()));
       G.setLinkage(GlobalValue::InternalLinkage);

@@ -5,9 +5,18 @@
 
 namespace adpass {
 
+/// Whether \p Name contains `__ad_WORD`, in either spelling.
+bool mentions(StringRef Name, StringRef Word);
+
 /// Whether \p F is one of the interface's intrinsics, supported or not.
 bool isIntrinsic(const Function &F);
-std::optional<Mode> modeOf(const Function &Intrinsic);
+/// What \p Intrinsic asks for, if it is supported.
+std::optional<std::pair<Mode, Half>> modeOf(const Function &Intrinsic);
+
+/// What to write in place of an intrinsic, a marker or a registration that only Enzyme has; or "".
+StringRef adviceFor(const GlobalValue &G);
+/// The error for such a name.
+std::string refusalOf(const GlobalValue &G);
 
 /// Looks through casts and through local variables that are assigned once.
 Value *origin(Value *V);
@@ -18,8 +27,5 @@ std::optional<Marker> markerOf(Value *V);
 
 /// The function that \p V is known to point to, or null.
 Function *knownFunction(Value *V);
-
-/// A global through which the program registers a rule of its own, or null.
-const GlobalVariable *findRegistration(const Module &M);
 
 } // namespace adpass

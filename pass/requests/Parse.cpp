@@ -3,7 +3,6 @@
 #include "requests/Names.h"
 
 #include "rules/CudaLibrary.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace adpass {
@@ -19,24 +18,18 @@ static std::string describe(Type *Ty) {
   return Ty->isPointerTy() ? "a pointer" : "a struct or vector by value";
 }
 
-/// The type of the memory in which the ABI returns \p Ty: `<2 x float>` stands for two members.
-static Type *inMemory(Type *Ty) {
-  if (auto *Vector = dyn_cast<FixedVectorType>(Ty); Vector && Ty->getPrimitiveSizeInBits() == 64)
-    return ArrayType::get(Vector->getElementType(), Vector->getNumElements());
-  auto *Struct = dyn_cast<StructType>(Ty);
-  if (!Struct || !Struct->isLiteral())
-    return Ty;
-  return StructType::get(Ty->getContext(), map_to_vector(Struct->elements(), inMemory));
-}
-
 bool Request::hasActiveResult() const {
   return Sig.Result && (Direction == Mode::Forward || Sig.Result->isFloatingPointTy());
 }
 
 SmallVector<Type *> Request::resultFields() const {
   SmallVector<Type *> Fields;
+  if (Part == Half::First)
+    Fields.push_back(PointerType::getUnqual(Call->getContext()));
   if (ReturnsPrimal && Sig.Result)
     Fields.push_back(inMemory(Sig.Result));
+  if (Part == Half::First)
+    return Fields;
   if (Direction == Mode::Forward && Sig.Result)
     Fields.append(Width, inMemory(Sig.Result));
   for (auto [Arg, P] : zip(Args, Sig.Params))
@@ -81,6 +74,8 @@ bool Parser::readOptions() {
   for (unsigned At = Next; At < Call.arg_size(); ++At) {
     const std::optional<Marker> M = markerOf(Call.getArgOperand(At));
     Value *Given = At + 1 < Call.arg_size() ? Call.getArgOperand(At + 1) : &Call;
+    if (M == Marker::Refused)
+      return fail(refusalOf(*markerVariable(Call.getArgOperand(At))));
     if (M == Marker::Width) {
       const auto *Width = dyn_cast<ConstantInt>(origin(Given));
       if (!Width || Width->isZero() || Width->getValue().ugt(MaxWidth))
@@ -193,25 +188,6 @@ bool Parser::readArgument(Parameter &P, const Twine &What) {
   });
 }
 
-/// Whether memory that holds \p Have can be returned as \p Want. The ABI may pack a float with an
-/// integer into a wider integer.
-static bool sameShape(Type *Have, Type *Want, const DataLayout &DL) {
-  auto Covered = [&](Type *From, Type *To) {
-    const auto Parts = leaves(To, DL);
-    return all_of(leaves(From, DL), [&](Leaf L) {
-      return !L.Ty->isFloatingPointTy() || any_of(Parts, [&](Leaf P) {
-        if (P.Ty->isIntegerTy(64) && L.Ty->isFloatTy() && holds(From, &Type::isIntegerTy))
-          return L.Offset - P.Offset < 8;
-        if (P.Ty->isIntegerTy() && L.Ty->is16bitFPTy())
-          return L.Offset - P.Offset < sizeOf(P.Ty, DL);
-        return P.Offset == L.Offset && P.Ty == L.Ty;
-      });
-    });
-  };
-  return Covered(Have, Want) && Covered(Want, Have) &&
-         alignTo(sizeOf(Have, DL), 8) == alignTo(sizeOf(Want, DL), 8);
-}
-
 bool Parser::checkResult() {
   if (R.Direction == Mode::Reverse && R.Sig.Result && !R.hasActiveResult() &&
       holds(R.Sig.Result, &Type::isFloatingPointTy))
@@ -219,6 +195,8 @@ bool Parser::checkResult() {
                 "return it through a pointer, and put the seed in that pointer's shadow");
   Type *Want = resultType(Call);
   const SmallVector<Type *> Fields = R.resultFields();
+  if (R.Part == Half::First && (!Want || !holds(Want, &Type::isPointerTy)))
+    return fail("the request must return its tape: a pointer, or a struct of one and the value");
   if (!Want || (Fields.empty() && Want->isSingleValueType()))
     return true;
   if (auto *Struct = dyn_cast<StructType>(Want);
@@ -246,10 +224,17 @@ bool Parser::parse() {
     if (!readArgument(P, "argument " + Twine(I + 1) + " of " + Name))
       return false;
   bool Extra = readMarkers().has_value();
-  while (!Extra && !atEnd() && R.Direction == Mode::Reverse && R.hasActiveResult() &&
-         R.Seeds.size() < R.Width && peek()->getType()->isFloatingPointTy()) {
+  while (!Extra && !atEnd() && R.Direction == Mode::Reverse && R.Part != Half::First &&
+         R.hasActiveResult() && R.Seeds.size() < R.Width &&
+         peek()->getType()->isFloatingPointTy()) {
     R.Seeds.push_back(&Call.getArgOperandUse(Next++));
     Extra = readMarkers().has_value();
+  }
+  if (R.Part == Half::Second) {
+    if (Extra || atEnd() || !peek()->getType()->isPointerTy() || Call.isByValArgument(Next))
+      return fail("the last argument must be the tape that the first half returned, after the "
+                  "same markers, arguments and shadows");
+    R.Tape = &Call.getArgOperandUse(Next++);
   }
   if (R.Seeds.size() > 1 && R.Seeds.size() < R.Width)
     return fail("the request needs one seed for all " + Twine(R.Width) +
@@ -269,11 +254,9 @@ std::optional<Request> parseRequest(CallBase &Call, Diagnostics &Diags) {
     Diags.error(Message);
     return std::nullopt;
   };
-  const std::optional<Mode> Direction = modeOf(*calleeOf(Call));
-  if (!Direction)
-    return Refuse("split mode is not supported; use __autodiff");
-  if (const GlobalVariable *G = findRegistration(*Call.getModule()))
-    return Refuse("rules that a program registers, such as " + quote(*G) + ", are not supported");
+  const auto Asked = modeOf(*calleeOf(Call));
+  if (!Asked)
+    return Refuse(refusalOf(*calleeOf(Call)));
   // The mangling of `Args &&...`, `Args &...` and `const Args &...`.
   if (const StringRef Name = calleeOf(Call)->getName();
       Name.contains("DpOT") || Name.contains("DpRT") || Name.contains("DpRKT"))
@@ -286,7 +269,8 @@ std::optional<Request> parseRequest(CallBase &Call, Diagnostics &Diags) {
   if (Target->isVarArg())
     return Refuse(quote(*Target) + " is variadic or has no prototype; differentiate a function "
                                    "with fixed parameters");
-  Request R{&Call, *Direction, Target, signatureOf(*Target)};
+  Request R{&Call, Asked->first, Asked->second, Target, signatureOf(*Target)};
+  R.ReturnsPrimal = R.Part == Half::First;
   if (R.Sig.Ambiguous)
     return Refuse(quote(*Target) + " takes a struct by value, and was optimised before the plugin "
                                    "saw it; pass the struct by pointer, or use -fpass-plugin");

@@ -15,6 +15,8 @@
 namespace adpass {
 
 enum class Mode { Forward, Reverse };
+/// Which sweeps of reverse mode a request makes.
+enum class Half { Both, First, Second };
 enum class Marker {
   // For the next argument.
   Const,
@@ -27,7 +29,8 @@ enum class Marker {
   PrimalReturn,
   Width,
   Join,
-  Ignored
+  Ignored,
+  Refused
 };
 
 /// A value as a request passes it: in one or more operands, or in memory that one points to.
@@ -41,15 +44,19 @@ struct RequestArgument {
   Passed Primal;
   SmallVector<Passed, 1> Shadows; ///< One for each direction, or the first if there is a stride.
   Use *Stride = nullptr;
+
+  bool hasShadow(const Parameter &P) const { return Kind != Marker::Const && !P.Ty->isIntegerTy(); }
 };
 
 struct Request {
   CallBase *Call;
   Mode Direction;
+  Half Part;
   Function *Target;
   Signature Sig;
   SmallVector<RequestArgument> Args = {};
   SmallVector<Use *, 1> Seeds = {}; ///< None, one for all directions, or one for each.
+  Use *Tape = nullptr;              ///< What the first half returned, if this is the second.
   unsigned Width = 1;
   Function *Join = nullptr; ///< Combines labels, which then stand in for tangents.
   bool ReturnsPrimal = false;
@@ -78,11 +85,9 @@ struct Entry {
   bool IsKernel = false;
   /// It is a kernel that has run before. What it takes atomic minima or maxima in has the winners.
   bool IsReplay = false;
+  /// Its reverse sweep runs after it has returned, when the caller may have changed any memory.
+  bool IsSplit = false;
 };
-
-/// An entry's private memory is aligned to this. Saying so matters: without optimisation, ptxas
-/// gets the low byte wrong when a half is stored byte by byte.
-inline Align alignmentInPrivate(uint64_t Offset) { return commonAlignment(Align(16), Offset); }
 
 /// An attribute of a marked kernel's entry function, and of its derivatives.
 constexpr StringLiteral KernelEntry = "adpass.kernel-entry";
@@ -113,8 +118,11 @@ std::optional<Request> parseRequest(CallBase &Call, Diagnostics &Diags);
 Entry createEntry(const Request &R);
 
 /// Replaces the request with a call to \p Derivative, which takes the entry's parameters and then
-/// their shadows.
-void replaceRequest(const Request &R, Function &Derivative);
+/// their shadows. In split mode it is a forward sweep, and the tape remembers its \p Reverse.
+void replaceRequest(const Request &R, Function &Derivative, Function *Reverse);
+
+/// Replaces the second half of split mode, which runs whatever the first left on the tape.
+void replaceSecondHalf(const Request &R);
 
 /// Removes a request that has no derivative.
 void discardRequest(CallBase &Call);

@@ -10,6 +10,7 @@
 #include "requests/Signature.h"
 
 #include "support/Halves.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Demangle/Demangle.h"
@@ -202,6 +203,60 @@ Signature signatureOf(Function &F) {
 
   readSourceTypes(F, Sig);
   return Sig;
+}
+
+Type *inMemory(Type *Ty) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(Ty); Vector && Ty->getPrimitiveSizeInBits() == 64)
+    return ArrayType::get(Vector->getElementType(), Vector->getNumElements());
+  auto *Struct = dyn_cast<StructType>(Ty);
+  if (!Struct || !Struct->isLiteral())
+    return Ty;
+  return StructType::get(Ty->getContext(), map_to_vector(Struct->elements(), inMemory));
+}
+
+bool sameShape(Type *Have, Type *Want, const DataLayout &DL) {
+  auto Covered = [&](Type *From, Type *To) {
+    const auto Parts = leaves(To, DL);
+    return all_of(leaves(From, DL), [&](Leaf L) {
+      return !L.Ty->isFloatingPointTy() || any_of(Parts, [&](Leaf P) {
+        if (P.Ty->isIntegerTy(64) && L.Ty->isFloatTy() && holds(From, &Type::isIntegerTy))
+          return L.Offset - P.Offset < 8;
+        if (P.Ty->isIntegerTy() && L.Ty->is16bitFPTy())
+          return L.Offset - P.Offset < sizeOf(P.Ty, DL);
+        return P.Offset == L.Offset && P.Ty == L.Ty;
+      });
+    });
+  };
+  return Covered(Have, Want) && Covered(Want, Have) &&
+         alignTo(sizeOf(Have, DL), 8) == alignTo(sizeOf(Want, DL), 8);
+}
+
+CallInst *createCall(IRBuilderBase &B, Function &Callee, const Signature &Sig,
+                     ArrayRef<Value *> Given, Value *Result) {
+  SmallVector<Value *> Args;
+  if (Callee.hasStructRetAttr())
+    Args.push_back(Result);
+  for (auto [P, V] : zip_equal(Sig.Params, Given))
+    if (P.isDirect() || P.Pieces.empty())
+      Args.push_back(B.CreateBitOrPointerCast(V, Callee.getArg(Args.size())->getType()));
+    else
+      for (const Leaf &Piece : P.Pieces)
+        Args.push_back(B.CreateAlignedLoad(Piece.Ty, byteOffset(B, V, Piece.Offset),
+                                           alignmentInPrivate(Piece.Offset)));
+  CallInst *Call = B.CreateCall(&Callee, Args);
+  Call->setCallingConv(Callee.getCallingConv());
+  Call->setAttributes(Callee.getAttributes().removeFnAttributes(B.getContext()));
+  if (!Call->getType()->isVoidTy())
+    B.CreateStore(Call, Result);
+  return Call;
+}
+
+AllocaInst *createPrivate(IRBuilderBase &B, Type *Ty) {
+  const uint64_t Size = B.GetInsertBlock()->getDataLayout().getTypeAllocSize(Ty);
+  Type *Padding = ArrayType::get(B.getInt8Ty(), offsetToAlignment(Size, Align(8)));
+  AllocaInst *Memory = createLocal(B, StructType::get(Ty, Padding));
+  Memory->setAlignment(std::max(Memory->getAlign(), alignmentInPrivate(0)));
+  return Memory;
 }
 
 Type *resultType(const CallBase &Call) {

@@ -36,6 +36,25 @@ SmallVector<std::string> typesFromName(const Function &F);
 /// The type that the source spells \p Name, with a byte for any integer; or null.
 Type *typeNamed(StringRef Name, LLVMContext &Ctx);
 
+/// The type of the memory in which the ABI returns \p Ty: `<2 x float>` stands for two members.
+Type *inMemory(Type *Ty);
+
+/// Whether memory that holds \p Have can be returned as \p Want. The ABI may pack a float with an
+/// integer into a wider integer.
+bool sameShape(Type *Have, Type *Want, const DataLayout &DL);
+
+/// A variable for \p Ty, with room for the whole registers that the ABI may move it in.
+AllocaInst *createPrivate(IRBuilderBase &B, Type *Ty);
+
+/// Private memory is aligned to this. Saying so matters: without optimisation, ptxas
+/// gets the low byte wrong when a half is stored byte by byte.
+inline Align alignmentInPrivate(uint64_t Offset) { return commonAlignment(Align(16), Offset); }
+
+/// Calls \p Callee as the ABI wants. Its direct parameters are \p Given as they are, and the others
+/// in private memory, as its \p Result is.
+CallInst *createCall(IRBuilderBase &B, Function &Callee, const Signature &Sig,
+                     ArrayRef<Value *> Given, Value *Result);
+
 /// The type that \p Call returns, in registers or through memory; null for void.
 Type *resultType(const CallBase &Call);
 

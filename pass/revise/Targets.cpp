@@ -37,8 +37,9 @@ bool decideFallbacks(Program &P, const Activity &Active) {
   for (Function *F : P.Functions)
     for (Instruction &I : instructions(F))
       if (auto *Call = dyn_cast<CallBase>(&I); Call && isUndecided(*Call))
-        Decisions.emplace_back(Call, Active.isGivenDerivatives(*Call) || Active.visibleGlobal() ||
-                                         allocatesShadowed(*Call, Active));
+        Decisions.emplace_back(Call, !isDetached(I) && (Active.isGivenDerivatives(*Call) ||
+                                                        Active.visibleGlobal() ||
+                                                        allocatesShadowed(*Call, Active)));
   for (auto [Call, Stops] : Decisions) {
     decideFallback(*Call, Stops);
     P.MayLackTargets |= Stops;

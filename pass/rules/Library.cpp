@@ -1,6 +1,7 @@
 #include "rules/Library.h"
 
 #include "rules/CudaLibrary.h"
+#include "rules/Custom.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
 #include "llvm/ADT/StringExtras.h"
@@ -85,11 +86,27 @@ static StringRef standIn(const CallBase &Call) {
              : "";
 }
 
+/// The entry of an allocator or a deallocator that the program has registered, or else a refusal.
+static const LibraryCall *findRegistered(StringRef Params) {
+  static const auto Entries = [] {
+    StringMap<LibraryCall> All{{"", {"", Role::Refused}}};
+    for (auto [Does, Letter] : {std::pair(Role::Allocate, Bytes), {Role::Free, Dest}})
+      for (const unsigned Index : seq(MaxLibraryParams)) {
+        auto &Entry = *All.try_emplace(std::string(Index, '-') + static_cast<char>(Letter)).first;
+        Entry.second = {"", Does, Entry.first()};
+      }
+    return All;
+  }();
+  return &Entries.at(Params);
+}
+
 const LibraryCall *findLibraryCall(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   const Function *F = Call ? calleeOf(*Call) : nullptr;
   if (!F)
     return Call ? findName(standIn(*Call)) : nullptr;
+  if (const Attribute Params = F->getFnAttribute(LibraryParams); Params.isValid())
+    return findRegistered(Params.getValueAsString());
   StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();
   const LibraryCall *Entry = findName(isStub(*F) ? StringRef(StubPrefix) : Name);
   if (!Entry || Call->arg_size() < Entry->Params.size())
@@ -135,6 +152,8 @@ CallKind classify(const CallBase &Call) {
     return CallKind::Math;
   if (findLibraryCall(Call))
     return CallKind::Library;
+  if (CustomCall::of(Call))
+    return CallKind::Opaque;
   const Function *F = calleeOf(Call);
   // libdevice's bodies are approximations, often on bits. Its reinterpreting casts are plain code.
   const bool Libdevice = F && F->getName().starts_with("__nv_") && !F->getName().contains("_as_");

@@ -80,6 +80,8 @@ struct LibraryCall {
   bool isMasked() const { return Params.contains(FloatsOf) || Params.contains(PointersOf); }
   /// Whether the host may have waited for the device when \p Call returns.
   bool blocksHost(const CallBase &Call) const;
+  /// Whether it is the program's own, and so has no name here.
+  bool isRegistered() const { return Names.empty(); }
   bool isLock() const { return Names.starts_with("pthread_"); }
   /// Whether it fills memory from a stream.
   bool isInput() const { return Does == Role::Fill && Names.starts_with("_Z"); }

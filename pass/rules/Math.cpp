@@ -231,7 +231,7 @@ static const MathRule Rules[] = {
     {".saturate", [](Term X, Term) { return Partials{when(0 <= X && X <= 1, 1)}; }},
     {"fabs", [](Term X, Term) { return Partials{sign(X)}; }},
     {"copysign", [](Term X, Term Y, Term) { return Partials{sign(X) * sign(Y)}; }},
-    {".follow", [](Term, Term, Term) { return Partials{0, 1}; }},
+    {".follow .given .tangent", [](Term, Term, Term) { return Partials{0, 1}; }},
 
     // Steps and tests.
     {".constant"},

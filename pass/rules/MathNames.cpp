@@ -1,5 +1,6 @@
 #include "rules/MathNames.h"
 
+#include "rules/Custom.h"
 #include "support/Operations.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -52,6 +53,8 @@ static MathName readLibm(StringRef Symbol, const Type &Ty) {
 }
 
 static MathName read(const Function &F, const Type &Ty) {
+  if (const Attribute Given = F.getFnAttribute(MathsName); Given.isValid())
+    return {{Given.getValueAsString()}};
   StringRef Symbol = F.getIntrinsicID() ? Intrinsic::getBaseName(F.getIntrinsicID()) : F.getName();
   if (Symbol.consume_front("llvm.nvvm."))
     return readNvvm(Symbol);

@@ -362,7 +362,7 @@ bool Planner::settle(const Scope &Sc) {
 void Planner::run() {
   for (const BasicBlock *BB : S.ReverseBlocks)
     Run.assign(BB, Runs::Reverse);
-  if (S.isRoot() && !S.Loops.empty() && !isDevice(*S.Forward->getParent()))
+  if (!S.Loops.empty() && !isDevice(*S.Forward->getParent()))
     takeSnapshots(S, Run, Said);
   const BlockSet Reverse(from_range, S.ReverseBlocks);
   Scope Whole{{}, nullptr, S.isRoot(), &S.Loops};

@@ -2,6 +2,8 @@
 //
 //   scale(t, p)         t * p, but zero where t is zero, even if p is infinite or NaN
 //   product(t, p)       the same where either is zero; it is the derivative of scale by p
+//   given(v, m)         v, with the derivative of m; an outer request sees only v
+//   tangent(0, x)       the same, where it stands for the tangent of x in a program's linear rule
 //   own(p)              p, a pointer to constant memory, as its own shadow
 //   shuffle(v, ...)     a warp shuffle of any scalar, with PTX's mask, lane and clamp, and its mode
 //   unshuffle(v, ...)   its transpose: the sum of v over the lanes that read this one

@@ -128,6 +128,15 @@ void Adjoints::transposeCall(CallBase &Call) {
       add(Arg, B.CreateExtractValue(Results, Next++));
 }
 
+void Adjoints::transposeCustom(const CustomCall &C) {
+  if (usesStreams(*C.Call->getModule()))
+    callRuntime(B, "cuda_settle", Out.ReverseTape);
+  SmallVector<Value *> Args(C.Call->args());
+  if (!C.Call->getType()->isVoidTy())
+    Args.push_back(C.Call);
+  B.CreateCall(C.half(1), Args)->addFnAttr(C.Call->getFnAttr(CustomCall::Mark));
+}
+
 /// Whatever waited for something is now what that waits for.
 void Adjoints::transposeWait(CallBase &Call) {
   const LibraryCall &Known = *findLibraryCall(Call);
@@ -187,6 +196,8 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
   case Step::Launch:
     callRuntime(B, "launch_reverse", &I);
     return;
+  case Step::Custom:
+    return transposeCustom(*CustomCall::of(I));
   case Step::Pack: {
     // The seeds follow the tape and the frame, in the order of the floating results.
     const auto Before =

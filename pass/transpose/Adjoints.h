@@ -33,6 +33,7 @@ private:
   void transpose(Instruction &I, const Step &S);
   void transposeValue(Instruction &I, const Step &S, Value *Adjoint);
   void transposeCall(CallBase &Call);
+  void transposeCustom(const CustomCall &C);
   void transposeWait(CallBase &Call);
   Value *access(Instruction &I, const Step &S, Value *Amount);
   Value *variableFor(Value *Tangent);

@@ -32,7 +32,7 @@ void recordLaunches(LinearFunction &L, Value *Tape) {
   const BlockSet Returning = returningBlocks(*L.F);
   for (Instruction &I : make_early_inc_range(instructions(L.F))) {
     auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || (L.Added.contains(&I) && !writesShadowPointers(I, L)))
+    if (!Call || (L.Added.contains(&I) && !writesShadowPointers(I, L) && !CustomCall::of(I)))
       continue;
     IRBuilder<> B(&I);
     const LibraryCall *Known = findLibraryCall(I);

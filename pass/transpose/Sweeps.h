@@ -1,7 +1,7 @@
 // Transpose: the linear steps, run backwards over the mirror image of the control flow.
 //
 // A linear function loses its steps and becomes the forward sweep. The reverse sweep follows it in
-// the root, and is a function of its own elsewhere:
+// the root, and is a function of its own elsewhere and in split mode:
 //
 //   R   f.forward(primals..., tangents..., ptr %tape, ptr %frame.out)
 //   {adjoints of the tangent parameters} f.reverse(ptr %tape, ptr %frame, seeds of the results...)
@@ -45,6 +45,7 @@ struct Sweeps {
   MapVector<Function *, Function *> Untaped = {}; ///< Copies of callees that store nothing.
   bool LeavesEarly = false; ///< Some threads may miss a barrier that others come to.
 
+  /// Whether the sweeps share the root function, as they don't in split mode.
   bool isRoot() const { return Forward == Reverse; }
   Argument *frameOut() const { return Forward->getArg(Forward->arg_size() - 1); }
   Argument *frameIn() const { return Reverse->getArg(1); }

@@ -34,7 +34,9 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
       Diags.error(*I, "reverse mode can't undo this way of synchronising threads; use "
                       "__syncthreads or __syncwarp");
     if (S.Kind == Step::Order && findLibraryCall(*I)->Does == Role::Barrier && !IsRoot)
-      Diags.error(*I, "reverse mode can't undo a barrier in a recursive function; use a loop");
+      Diags.error(*I, "reverse mode can't undo a barrier in split mode, or in a function that is "
+                      "recursive, is inactive or has a rule; put it in an ordinary function under "
+                      "__autodiff");
     if (S.Contest && !Order.Final.contains(S.Contest))
       Diags.error(*I, "reverse mode can't tell which thread wins this minimum or maximum; take it "
                       "in a __shared__ variable that isn't written again, or differentiate the "
@@ -54,6 +56,10 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
     if (S.Kind == Step::Launch && Launch::of(*I)->isRecord())
       Diags.error(*I, "reverse mode can't undo the reverse sweep of a launch; use forward mode for "
                       "the outer request");
+    if (const auto *Invoke = dyn_cast<InvokeInst>(I);
+        S.Kind == Step::Custom && Invoke && Returning.contains(Invoke->getUnwindDest()))
+      Diags.error(*I, "reverse mode can't undo the rule for " + CustomCall::of(*I)->name() +
+                          " if it throws an exception that is caught; declare it noexcept");
     if (S.OfCaller && Returning.contains(I->getParent()))
       Diags.report(I,
                    "this may free active memory that the caller supplied, and with its shadow any "
@@ -83,9 +89,9 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
 
 static bool isFloat(const Type *Ty) { return Ty->isFPOrFPVectorTy(); }
 
-static Sweeps declareSweeps(LinearFunction &L, bool IsRoot) {
+static Sweeps declareSweeps(LinearFunction &L, bool Together) {
   LLVMContext &Ctx = L.F->getContext();
-  if (IsRoot) {
+  if (Together) {
     IRBuilder<> B(&L.F->getEntryBlock().front());
     Value *Tape = createTape(B);
     return {L.F, L.F, Tape, Tape};
@@ -96,9 +102,9 @@ static Sweeps declareSweeps(LinearFunction &L, bool IsRoot) {
     copy_if(drop_begin(L.F->getReturnType()->subtypes()), std::back_inserter(Params), isFloat);
   copy_if(drop_begin(L.F->getFunctionType()->params(), L.NumPrimal), std::back_inserter(Results),
           isFloat);
-  Function *Reverse =
-      createFunctionLike(*L.F, FunctionType::get(StructType::get(Ctx, Results), Params, false),
-                         L.F->getName() + ".reverse");
+  Type *Result = Results.empty() ? Type::getVoidTy(Ctx) : StructType::get(Ctx, Results);
+  Function *Reverse = createFunctionLike(*L.F, FunctionType::get(Result, Params, false),
+                                         L.F->getName() + ".reverse");
   Reverse->setDoesNotThrow();
   BasicBlock::Create(Ctx, "entry", Reverse);
   Function *Forward =
@@ -183,7 +189,8 @@ void Transposer::finishRoot(IRBuilderBase &End) {
 }
 
 void Transposer::returnAdjoints(IRBuilderBase &End, Adjoints &Adj) {
-  Value *Results = PoisonValue::get(Out.Reverse->getReturnType());
+  Type *Ty = Out.Reverse->getReturnType();
+  Value *Results = Ty->isVoidTy() ? nullptr : PoisonValue::get(Ty);
   unsigned Next = 0;
   for (Argument &Arg : drop_begin(Out.Forward->args(), L.NumPrimal))
     if (isFloat(Arg.getType()))
@@ -213,6 +220,7 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
   switch (S.Kind) {
   case Step::Call:
   case Step::Launch:
+  case Step::Custom:
   case Step::Pack:
   case Step::Order:
   case Step::Opaque:
@@ -268,7 +276,13 @@ void Transposer::run(const Entry &Root) {
 std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear,
                               const Overwrites &Order, Diagnostics &Diags) {
   for (const LinearFunction &L : Linear)
-    checkSteps(L, &L == Linear.begin(), Order, Diags);
+    checkSteps(L, &L == Linear.begin() && !P.Root.IsSplit, Order, Diags);
+  // Those shadows are a thread's or a block's, and so can't wait for the second half.
+  if (P.Root.IsSplit && (P.Overlay || !P.Shadows.empty()))
+    Diags.error(
+        "split mode can't follow an active value through " +
+        (P.Shadows.empty() ? "global memory" : "the variable " + quote(*P.Shadows.front().first)) +
+        "; pass the memory as an argument, or use __autodiff");
   std::vector<Sweeps> All;
   if (Diags.failed())
     return All;
@@ -276,17 +290,22 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
   MapVector<Function *, unsigned> Index;
   for (auto [I, L] : enumerate(Linear)) {
     Function *Old = L.F;
-    All.push_back(declareSweeps(L, I == 0));
-    if (I) {
+    if (!All.emplace_back(declareSweeps(L, !I && !P.Root.IsSplit)).isRoot()) {
       Index[Old] = I;
       *find(P.Functions, Old) = All[I].Forward;
       P.Functions.push_back(All[I].Reverse);
     }
   }
+  P.Root.F = All.front().Forward;
+  P.SecondHalf = P.Root.IsSplit ? All.front().Reverse : nullptr;
   const bool Launches = any_of(Linear, [](const LinearFunction &L) { return L.has(Step::Launch); });
   for (auto [L, Out] : zip(Linear, All)) {
     if (Launches)
       recordLaunches(L, Out.ForwardTape);
+    if (ReturnInst *Return = returnOf(*L.F); Return && Launches && Out.Reverse == P.SecondHalf) {
+      IRBuilder<> B(Return);
+      callRuntime(B, "launch_before_unknown", Out.ForwardTape);
+    }
     findLayouts(L, Out.ForwardTape);
     Transposer T(L, Out);
     for (const auto &[I, S] : L.orderedSteps())

@@ -2,7 +2,7 @@
 
 namespace adpass::runtime {
 
-[[noreturn]] static void outOfMemory() {
+void failForTape() {
 #ifdef __NVPTX__
   __adpass_fail("out of device heap for the tape; raise cudaLimitMallocHeapSize");
 #else
@@ -13,7 +13,7 @@ namespace adpass::runtime {
 __attribute__((noinline, cold)) static void grow(Tape *T, size_t Bytes) {
   Chunk *C = acquireChunk(Bytes, T->Chunks);
   if (!C)
-    outOfMemory();
+    failForTape();
   C->Previous = T->Chunks;
   T->Chunks = C;
   T->Spent = T->used();
@@ -31,7 +31,7 @@ ADPASS_INLINE void __adpass_tape_open(Tape *T, size_t Bytes) {
 ADPASS_API void *__adpass_tape_reserve(Tape *T, size_t Count, size_t Size) {
   size_t Bytes;
   if (__builtin_mul_overflow(Count, Size, &Bytes) || Bytes > SIZE_MAX / 4)
-    outOfMemory();
+    failForTape();
   Bytes = (Bytes + TapeAlignment - 1) & ~(TapeAlignment - 1);
   if (Bytes > static_cast<size_t>(T->End - T->Top))
     grow(T, Bytes);

@@ -26,6 +26,9 @@ struct alignas(TapeAlignment) Tape {
 
 static_assert(sizeof(Tape) == TapeBytes);
 
+/// Stops the program for lack of memory.
+[[noreturn]] void failForTape();
+
 ADPASS_API void __adpass_tape_open(Tape *T, size_t Bytes);
 ADPASS_API void __adpass_tape_run_deferred(Tape *T);
 ADPASS_API void __adpass_tape_close(Tape *T);

@@ -2,8 +2,8 @@
 // value, an active global, or the target of an indirect call. One that doesn't is served at once.
 //
 // RUN: %clang -O2 -flto -c %s -DLIBRARY -o %t.library.o
-// RUN: %each_level %clang %level -flto -fuse-ld=lld -Wl,--load-pass-plugin=%plugin %s %t.library.o
-// \ RUN:   -lm -o %t && %t
+// RUN: %each_level %clang %level -flto -fuse-ld=lld -Wl,--load-pass-plugin=%plugin %s \
+// RUN:   %t.library.o -lm -o %t && %t
 //
 // So does one whose file was compiled without the plugin.
 //
