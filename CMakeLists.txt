@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 # C is enabled because LLVM's package configuration runs C feature checks.
 project(ADPass LANGUAGES C CXX)
 
