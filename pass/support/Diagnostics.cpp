@@ -60,6 +60,18 @@ static SmallVector<const DILocation *> callChain(const Instruction *At) {
   return Chain;
 }
 
+static StringRef symbolAt(const DILocation *Loc) {
+  const DISubprogram *SP = Loc->getScope()->getSubprogram();
+  return SP->getLinkageName().empty() ? SP->getName() : SP->getLinkageName();
+}
+
+/// Whether \p Loc is in the C++ header's own functions, which would only bury the user's.
+static bool isInHeader(const DILocation *Loc) {
+  const StringRef Symbol = symbolAt(Loc).ltrim("_ZNK");
+  return Symbol.starts_with("2ad6detail") ||
+         (Symbol.contains("adpass_rule_") && symbolAt(Loc).starts_with("_ZN"));
+}
+
 static std::string positionOf(const DILocation *Loc) {
   if (!Loc || !Loc->getLine())
     return "";
@@ -80,20 +92,18 @@ void Diagnostics::report(const Instruction *At, const Twine &Message, Diagnostic
     FirstError = Message.str();
   if (Optional && Optional->empty())
     return;
-  const SmallVector<const DILocation *> Chain = callChain(At);
+  SmallVector<const DILocation *> Chain = callChain(At);
+  SmallVector<std::string> Callers(map_range(Chain, symbolAt));
+  erase_if(Chain, isInHeader);
   const auto *Known = find_if(Chain, [](const DILocation *Loc) { return Loc->getLine(); });
   const DebugLoc Where = Known != Chain.end() ? DebugLoc(*Known) : Request;
 
   std::string Text;
   raw_string_ostream OS(Text);
   OS << "ADPass: " << (Severity == DS_Error ? Optional.value_or("") : "") << Message;
-  SmallVector<std::string> Callers;
-  for (const DILocation *Loc : Chain) {
-    const DISubprogram *SP = Loc->getScope()->getSubprogram();
-    Callers.emplace_back(SP->getLinkageName().empty() ? SP->getName() : SP->getLinkageName());
-    OS << "\n  note: " << (Loc == Chain.front() ? "in " : "called from ") << quote(Callers.back())
+  for (const DILocation *Loc : Chain)
+    OS << "\n  note: " << (Loc == Chain.front() ? "in " : "called from ") << quote(symbolAt(Loc))
        << positionOf(Loc);
-  }
   OS << "\n  note: " << (OfKernel ? "for the marked kernel " : "requested in ") << quote(In)
      << positionOf(Request);
   if (Reported.insert(Text).second)

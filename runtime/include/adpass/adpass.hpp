@@ -1,9 +1,10 @@
 // Derivatives of C++ functions, lambdas and functors. Compile with -fpass-plugin=libADPass.so.
-// docs/cpp.md and docs/sparse.md are the manual.
+// docs/cpp.md, docs/sparse.md and docs/rules.md are the manual.
 //
-// A point `x` is a floating-point number, or an array, vector, tuple or plain struct of points.
-// `x...` is one point for each parameter of f. In the forms with `x, n`, every array is a pointer,
-// f is `T f(const T *x [, n])` or `void f(const T *x, [n,] T *y [, m])`, and outputs come last.
+// A point `x` is a floating-point number, an Eigen matrix, or an array, vector, span, tuple or
+// plain struct of points. `x...` is one point for each parameter of f. In the forms with `x, n`,
+// every array is a pointer, f is `T f(const T *x [, n])` or `void f(const T *x, [n,] T *y [, m])`,
+// and outputs come last.
 //
 // Only this header may be included, and nothing in `ad::detail` is part of the interface.
 #pragma once
@@ -12,13 +13,21 @@
 #error "<adpass/adpass.hpp> needs C++17 or later"
 #endif
 
+#include "detail/check.hpp"
 #include "detail/dense.hpp"
+#include "detail/fixed_point.hpp"
 #include "detail/misuse.hpp"
 #include "detail/sparse.hpp"
 
-// Marks a kernel that host code under a request may launch on active data.
-#ifndef AD_DIFFERENTIABLE
-#define AD_DIFFERENTIABLE __attribute__((annotate("ad_differentiable")))
+// AD_RULE(f, rule), at namespace scope, gives the host function f a derivative in both modes. The
+// rule takes f's arguments, each point followed by its tangent, and returns {value, tangent}.
+// AD_DEVICE_RULE does the same for a device function.
+#ifdef __CUDA_ARCH__
+#define AD_RULE(f, ...) static_assert(true)
+#define AD_DEVICE_RULE(f, ...) ADPASS_RULE(device, __COUNTER__, f, __VA_ARGS__)
+#else
+#define AD_RULE(f, ...) ADPASS_RULE(unused, __COUNTER__, f, __VA_ARGS__)
+#define AD_DEVICE_RULE(f, ...) static_assert(true)
 #endif
 
 // Defines an operation, which checks its arguments and chooses the form. The plugin follows a
@@ -91,6 +100,41 @@ ADPASS_OPERATION(hessian_sparsity)
 ///   sparse_jacobian(f, x, n, m [, plan])    sparse_hessian(f, x, n [, plan])
 ADPASS_OPERATION(sparse_jacobian)
 ADPASS_OPERATION(sparse_hessian)
+
+/// Compares the gradient with finite differences, and returns an ad::gradient_check.
+///   check_gradient(f, x...)
+///   check_gradient(f, x, n)
+ADPASS_OPERATION(check_gradient)
+
+/// A copy of the point, with a derivative of zero.
+template <class X> ADPASS_ANYWHERE auto stop_gradient(const X &x) {
+  static_assert(detail::shape<X>::valid, "ADPass: ad::stop_gradient takes a point");
+  return detail::transformed<detail::owned<X>>(x, [](auto v) { return detail::inactive(v); });
+}
+
+/// The point `solve()`, where `residual(x)` is zero. Its derivative, by all that the residual
+/// captures, comes from that equation and the factors of its Jacobian.
+template <class Residual, class Solve>
+ADPASS_ANYWHERE auto implicit(Residual residual, Solve solve) {
+  const auto found = detail::run_solver(solve);
+  using X = detail::plain<decltype(found)>;
+  detail::buffer<typename detail::shape<X>::number, detail::shape<X>::size> x(
+      detail::count_numbers(found));
+  detail::root<Residual, X>::attach(residual, found, detail::flattened<X>(found).data(), x.data(),
+                                    detail::count_numbers(found));
+  return detail::shaped_like(found, x.data());
+}
+
+/// The point `solve()`, where `step(x, p...)` is x. Its first derivative comes from iterating the
+/// step's own, with no matrix. The points p are those that change before the request ends.
+template <class Step, class Solve, class... P>
+auto fixed_point(Step step, Solve solve, const P &...p) {
+  static_assert((detail::shape<P>::valid && ...), "ADPass: what follows the solver must be points");
+  const auto found = detail::run_solver(solve);
+  detail::plain<decltype(found)> x{};
+  detail::series<Step, decltype(x), P...>::attach(step, found, x, p...);
+  return x;
+}
 
 } // namespace ad
 

@@ -66,7 +66,7 @@ ADPASS_ANYWHERE auto call_with_members(F &f, Tuple &x, std::index_sequence<Index
   return f(std::get<Index>(x)...);
 }
 
-template <class F, class X> ADPASS_ANYWHERE auto call_with_point(F &f, X &x) {
+template <class F, class X> ADPASS_ANYWHERE auto call_as_given(F &f, X &x) {
   if constexpr (takes_members<F, X>)
     return detail::call_with_members(f, x, std::make_index_sequence<std::tuple_size_v<X>>{});
   else if constexpr (callable<F, X &>)
@@ -75,6 +75,15 @@ template <class F, class X> ADPASS_ANYWHERE auto call_with_point(F &f, X &x) {
     return detail::call_with_pointer(f, std::data(x), std::size(x));
   else
     return not_callable{};
+}
+
+/// A result that is one of Eigen's expressions is evaluated while the point lasts.
+template <class F, class X> ADPASS_ANYWHERE auto call_with_point(F &f, X &x) {
+  using Y = decltype(detail::call_as_given(f, x));
+  if constexpr (is_eigen<Y>)
+    return owned<Y>(detail::call_as_given(f, x));
+  else
+    return detail::call_as_given(f, x);
 }
 
 template <class F, class X>

@@ -38,7 +38,8 @@ template <misuse Problem> ADPASS_ANYWHERE auto refuse() {
                 "ADPass: give the point after the function, as in ad::grad(f, x)");
   static_assert(Problem != misuse::not_a_point,
                 "ADPass: a point must be a floating-point number (2.0, not 2), or an array, "
-                "vector, tuple or plain struct of them; capture other arguments in a lambda");
+                "vector, span, Eigen matrix, tuple or plain struct of them; capture other "
+                "arguments in a lambda");
   static_assert(Problem != misuse::not_callable,
                 "ADPass: the function can't be called with this point");
   static_assert(Problem != misuse::result_not_a_point,
@@ -54,11 +55,12 @@ template <misuse Problem> ADPASS_ANYWHERE auto refuse() {
                 "ADPass: the direction must be floating-point, with the shape of the point");
   static_assert(Problem != misuse::weights_shape,
                 "ADPass: the weights must be floating-point, with the shape of the result");
-  static_assert(Problem != misuse::pointer_arguments,
-                "ADPass: with pointers, all to one floating-point type and outputs not const, the "
-                "forms are grad(f, x, n, g), hessian(f, x, n, H), hvp(f, x, n, v, g, hv), "
-                "jvp(f, x, n, m, v, y, jv), vjp(f, x, n, m, w, y, wj), jacobian(f, x, n, m, J), "
-                "jacobian_sparsity(f, x, n, m) and hessian_sparsity(f, x, n)");
+  static_assert(
+      Problem != misuse::pointer_arguments,
+      "ADPass: with pointers, all to one floating-point type and outputs not const, the "
+      "forms are grad(f, x, n, g), hessian(f, x, n, H), hvp(f, x, n, v, g, hv), "
+      "jvp(f, x, n, m, v, y, jv), vjp(f, x, n, m, w, y, wj), jacobian(f, x, n, m, J), "
+      "check_gradient(f, x, n), jacobian_sparsity(f, x, n, m) and hessian_sparsity(f, x, n)");
   static_assert(Problem != misuse::not_returning,
                 "ADPass: with a pointer and a size, the function must be T f(const T *x) or "
                 "T f(const T *x, size_t n)");
@@ -87,6 +89,7 @@ struct signature {
 namespace signatures {
 inline constexpr signature grad{returns::number, then::nothing, "ino"};
 inline constexpr signature value_and_grad = grad;
+inline constexpr signature check_gradient{returns::number, then::nothing, "in"};
 inline constexpr signature jvp{returns::anything, then::direction, "innioo"};
 inline constexpr signature vjp{returns::anything, then::weights, "innioo"};
 inline constexpr signature jacobian{returns::anything, then::nothing, "inno"};

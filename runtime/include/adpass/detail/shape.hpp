@@ -10,17 +10,31 @@
 //   each(x, visit)   visits the numbers in order
 #pragma once
 
-#include "support.hpp"
+#include "members.hpp"
 
 #include <array>
 #include <tuple>
 #include <utility>
+#if __cplusplus >= 202002L
+#include <span>
+#endif
 
 namespace ad::detail {
 
 template <class X> struct shape;
 template <class X> using shape_of = shape<plain<X>>;
 template <class X> using owned = typename shape_of<X>::owned;
+
+/// Whether X refers to numbers that it doesn't own, and whether it can change them.
+template <class X, class = void> inline constexpr bool is_view = false;
+template <class X>
+inline constexpr bool is_view<X, std::void_t<typename X::PlainObject>> =
+    !std::is_base_of_v<typename X::PlainObject, X>;
+
+template <class X, class = void> inline constexpr bool is_writable_view = false;
+template <class X>
+inline constexpr bool is_writable_view<X, std::void_t<decltype(*std::declval<X &>().data() = {})>> =
+    is_view<X>;
 
 template <class X> struct leaf_shape {
   static constexpr bool valid = std::is_floating_point_v<X> && !std::is_const_v<X>;
@@ -46,7 +60,7 @@ template <class Element, size_t Length> struct sequence_shape {
       return Length;
   }
   template <class To, class X> ADPASS_ANYWHERE static void resize(To &to, const X &x) {
-    if constexpr (Length == dynamic)
+    if constexpr (Length == dynamic && !is_view<To>)
       to = To(x.size());
     if constexpr (element::size == dynamic)
       for (size_t i = 0, n = length(x); i < n; ++i)
@@ -78,35 +92,52 @@ struct tuple_shape<std::index_sequence<Index...>, Member...> : record_shape<Memb
 
 template <class X, class = void> struct other_shape : leaf_shape<X> {};
 
-// Clang lists a struct's members through a structured binding pack, in any version of C++.
-#if __has_builtin(__builtin_structured_binding_size)
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wc++26-extensions"
-template <class X> ADPASS_ANYWHERE auto members_of(X &x) {
-  auto &[... member] = x;
-  return record_shape<decltype(member)...>{};
-}
+template <class... Member> record_shape<Member...> record_of(member_types<Member...>);
 
 template <class X>
-struct other_shape<
-    X, std::enable_if_t<std::is_class_v<X> && std::is_aggregate_v<X> && !std::is_const_v<X> &&
-                        (__builtin_structured_binding_size(X) > 0)>>
-    : decltype(detail::members_of(std::declval<X &>())) {
+struct other_shape<X, std::enable_if_t<has_members<X>()>>
+    : decltype(detail::record_of(detail::types_of(std::declval<X &>()))) {
   using argument = X;
   using owned = X;
 
-  ADPASS_ANYWHERE static void resize(X &to, const X &x) {
-    auto &[... target] = to;
-    auto &[... member] = x;
-    (shape_of<decltype(member)>::resize(target, member), ...);
+  ADPASS_ANYWHERE static void resize(X & to, const X &x) {
+    auto members = detail::members_of(to);
+    shape<decltype(members)>::resize(members, detail::members_of(x));
   }
-  template <class Y, class Visit> ADPASS_ANYWHERE static void each(Y &x, Visit &visit) {
-    auto &[... member] = x;
-    (shape_of<decltype(member)>::each(member, visit), ...);
+  template <class Y, class Visit> ADPASS_ANYWHERE static void each(Y & x, Visit & visit) {
+    auto members = detail::members_of(x);
+    shape<decltype(members)>::each(members, visit);
   }
 };
-#pragma clang diagnostic pop
-#endif
+
+// Eigen's types are known by their members, so that it needn't be included first, or at all.
+template <class X, class = void> inline constexpr bool is_eigen = false;
+template <class X>
+inline constexpr bool is_eigen<X, std::void_t<typename X::PlainObject, typename X::StorageKind,
+                                              decltype(std::declval<X &>().array())>> = true;
+
+template <class X> struct other_shape<X, std::enable_if_t<is_eigen<X>>> {
+  using number = typename X::Scalar;
+  using argument = typename X::PlainObject;
+  using owned = argument;
+  static constexpr bool valid = std::is_floating_point_v<number>;
+  static constexpr size_t size = X::SizeAtCompileTime < 0 ? dynamic : size_t(X::SizeAtCompileTime);
+
+  template <class To, class Y> ADPASS_ANYWHERE static void resize(To &to, const Y &x) {
+    to.resize(x.rows(), x.cols());
+  }
+  template <class Y, class Visit> ADPASS_ANYWHERE static void each(Y &x, Visit &visit) {
+    if constexpr (std::is_const_v<Y>)
+      by_columns(x.eval(), visit);
+    else
+      by_columns(x, visit);
+  }
+  template <class Y, class Visit> ADPASS_ANYWHERE static void by_columns(Y &x, Visit &visit) {
+    for (decltype(x.cols()) j = 0; j < x.cols(); ++j)
+      for (decltype(j) i = 0; i < x.rows(); ++i)
+        visit(x(i, j));
+  }
+};
 
 template <class X> struct shape : other_shape<X> {};
 
@@ -126,6 +157,14 @@ struct shape<std::vector<Element, Allocator>> : sequence_shape<Element, dynamic>
   using argument = std::vector<Element, Allocator>;
   using owned = argument;
 };
+
+#if __cplusplus >= 202002L
+template <class Element, size_t N> inline constexpr bool is_view<std::span<Element, N>> = true;
+template <class Element, size_t N>
+struct shape<std::span<Element, N>>
+    : shape<std::conditional_t<N == std::dynamic_extent, std::vector<plain<Element>>,
+                               std::array<plain<Element>, N>>> {};
+#endif
 
 template <class... Member>
 struct shape<std::tuple<Member...>>

@@ -1,18 +1,14 @@
 // What the other headers need from the platform.
 #pragma once
 
+#include "marks.h"
+
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
-
-#ifdef __CUDA__
-#define ADPASS_ANYWHERE __attribute__((host, device))
-#else
-#define ADPASS_ANYWHERE
-#endif
 
 namespace ad::detail {
 
@@ -27,13 +23,17 @@ constexpr size_t times(size_t size, size_t factor) {
 
 template <class X> using plain = std::remove_cv_t<std::remove_reference_t<X>>;
 
+[[noreturn]] inline void stop(const char *message) {
+  std::fprintf(stderr, "%s\n", message);
+  std::abort();
+}
+
 /// Throws \p Error, or stops the program where there are no exceptions.
 template <class Error = std::invalid_argument> [[noreturn]] void fail(const char *message) {
 #ifdef __cpp_exceptions
   throw Error(message);
 #else
-  std::fprintf(stderr, "%s\n", message);
-  std::abort();
+  stop(message);
 #endif
 }
 
