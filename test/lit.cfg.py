@@ -52,6 +52,11 @@ def able_to_load_plugin(tool: str) -> str:
     return str(wrapper)
 
 
+def succeeds(*command: str) -> bool:
+    found = shutil.which(command[0])
+    return bool(found) and subprocess.run(command, capture_output=True).returncode == 0
+
+
 cuda = ask("cuda_path")
 gpu = ask("gpu_arch") if cuda else ""
 eigen = Path("/usr/include/eigen3")
@@ -61,7 +66,10 @@ features = {
     "eigen": eigen.is_dir(),
     "gdb": shutil.which("gdb"),
     "gpu": gpu or pack,
+    "ipopt": succeeds("pkg-config", "--exists", "ipopt"),
     "libcxx": Path(config.llvm_tools, "../include/c++/v1/vector").exists(),
+    # The import takes seconds, so it is tried only where it could be of use.
+    "torch": gpu and succeeds("python3", "-c", "import torch; assert torch.cuda.is_available()"),
 }
 config.available_features.update(name for name, found in features.items() if found)
 
@@ -112,6 +120,7 @@ commands = {
     "bench": [*bench, "--cuda-path", cuda],
     "cccl": [f"-isystem{cuda}/include/cccl"],
     "clang": [clang, inputs, *plugin],
+    "clang_cuda": [clang, *cuda_flags(gpu or arch), *cudart, f"-Wl,-rpath,{cuda}/lib64", *plugin],
     "clang_plain": [config.clang, inputs],
     "clangxx": [clang, *cxx, *plugin],
     "cuda_headers": [cuda_headers],
