@@ -57,7 +57,9 @@ def succeeds(*command: str) -> bool:
     return bool(found) and subprocess.run(command, capture_output=True).returncode == 0
 
 
-cuda = ask("cuda_path")
+# The build for an older LLVM serves host code only.
+latest = config.llvm_major >= 22
+cuda = ask("cuda_path") if latest else ""
 gpu = ask("gpu_arch") if cuda else ""
 eigen = Path("/usr/include/eigen3")
 features = {
@@ -79,6 +81,9 @@ opt = able_to_load_plugin(os.path.join(config.llvm_tools, "opt"))
 
 inputs = f"-I{tests / 'Inputs'}"
 plugin = [f"-fpass-plugin={config.plugin}", *shlex.split(lit_config.params.get("flags", ""))]
+if not latest:
+    # This loads the plugin before clang reads -mllvm.
+    plugin += ["--start-no-unused-arguments", f"-fplugin={config.plugin}", "--end-no-unused-arguments"]
 headers = f"-I{tests.parent / 'runtime/include'}"
 cxx = ["--driver-mode=g++", "-std=c++20", inputs, headers]
 libraries = [f"-L{cuda}/lib64", f"-L{cuda}/lib64/stubs"]

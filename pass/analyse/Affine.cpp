@@ -23,7 +23,7 @@ void Affine::add(const Value *V, int64_t Factor, const DataLayout &DL, Resolver 
   const auto *GEP = Goes ? dyn_cast<GEPOperator>(V) : nullptr;
   const Value *X, *Y;
   const APInt *C;
-  SmallMapVector<Value *, APInt, 4> Indices;
+  VariableOffsets Indices;
   APInt Offset(GEP ? DL.getIndexTypeSizeInBits(V->getType()) : 1, 0);
   if (match(V, m_APInt(C)) && C->getBitWidth() <= 64) {
     increase(Constant, times(Factor, C->getSExtValue()));

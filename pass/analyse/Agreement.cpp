@@ -135,13 +135,13 @@ bool Search::visit(const Value &Given) {
   }
   // A phi that takes a value out of a loop depends on when the loop ends.
   if (const auto Sources = sourcesOf(V); Arg || (!Sources.empty() && !(Root && isa<PHINode>(V)))) {
-    Seen.insert_range(Sources);
+    insertAll(Seen, Sources);
     return !Sources.empty();
   }
   if (const auto *G = dyn_cast<GlobalVariable>(&V))
     return Root || !isBlockShared(*G);
   if (const auto *Expression = dyn_cast<ConstantExpr>(&V))
-    Seen.insert_range(Expression->operand_values());
+    insertAll(Seen, Expression->operand_values());
   return !isa<Instruction>(V) || visit(cast<Instruction>(V));
 }
 
@@ -243,7 +243,7 @@ std::optional<OwnElement> OwnElement::of(const Value &Address, const DataLayout 
   });
   if (ByThread <= 0 || ByThread != ByBlock ||
       any_of(ByGrid, [&](int64_t F) { return F % ByThread; }) ||
-      !all_of(Base.Terms.keys(), [](const Value *V) { return isCommon(*V); }))
+      !all_of(make_first_range(Base.Terms), [](const Value *V) { return isCommon(*V); }))
     return std::nullopt;
   return OwnElement(Base, ByThread);
 }
@@ -263,9 +263,9 @@ bool OwnElement::mayMeet(const OwnElement &Other) const {
   if (Stride == Other.Stride && Distance && Distance % Stride == 0)
     return true;
   return (Stride != Other.Stride || !Base.hasSameTerms(Other.Base)) &&
-         any_of(Base.Terms.keys(), [&](const Value *V) {
+         any_of(make_first_range(Base.Terms), [&](const Value *V) {
            return V->getType()->isPointerTy() &&
-                  any_of(Other.Base.Terms.keys(), [&](const Value *W) {
+                  any_of(make_first_range(Other.Base.Terms), [&](const Value *W) {
                     return W->getType()->isPointerTy() && mayBeOneArray(V, W);
                   });
          });

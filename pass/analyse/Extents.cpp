@@ -41,7 +41,7 @@ const SCEV *Extents::derive(Value *V) {
   if (!I)
     return SE.getSCEV(V);
   if (auto *GEP = dyn_cast<GEPOperator>(V)) {
-    SmallMapVector<Value *, APInt, 4> Indices;
+    VariableOffsets Indices;
     APInt Offset(64, 0);
     if (!GEP->collectOffset(I->getDataLayout(), 64, Indices, Offset))
       return nullptr;

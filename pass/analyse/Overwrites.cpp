@@ -73,7 +73,7 @@ private:
   Function &Root;
   BasicAAResult Basic;
   ScopedNoAliasAAResult Scoped;
-  TypeBasedAAResult TypeBased{false};
+  TypeBasedAAResult TypeBased = TypeBasedAAResult(ADPASS_TYPE_BASED_ARGS);
   AAResults AA;
 
   DenseMap<const BasicBlock *, unsigned> FirstPosition;

@@ -104,7 +104,7 @@ static bool insert(Places &Set, Place New) {
 
 static Offsets offsetsOf(const GEPOperator &GEP, const DataLayout &DL) {
   const unsigned Width = DL.getIndexTypeSizeInBits(GEP.getType());
-  SmallMapVector<Value *, APInt, 4> Variable;
+  VariableOffsets Variable;
   APInt Fixed(Width, 0);
   if (!GEP.collectOffset(DL, Width, Variable, Fixed) || !Fixed.isSignedIntN(48))
     return {0, 1};

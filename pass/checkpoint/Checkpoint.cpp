@@ -96,7 +96,7 @@ static void postpone(CallBase &Free, Value *Tape) {
   Instruction *Later, *Now;
   SplitBlockAndInsertIfThenElse(callRuntime(B, "budget_was_spent", Tape, B.getInt1Ty()), &Free,
                                 &Later, &Now);
-  Free.moveBefore(Now->getIterator());
+  Free.moveBefore(placeOf(Now));
   B.SetInsertPoint(Later);
   createDefer(B, Tape, Free);
 }

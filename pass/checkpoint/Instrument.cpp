@@ -10,7 +10,6 @@
 #include "checkpoint/Checkpoint.h"
 #include "linearise/Region.h"
 #include "rules/Library.h"
-#include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -147,7 +146,7 @@ bool Instrumenter::Visitor::needsSaving(const Value *Pointer) {
                Object == Variables;
       }))
     return false;
-  Mixed.insert_range(Objects);
+  insertAll(Mixed, Objects);
   return true;
 }
 
@@ -169,7 +168,7 @@ void Instrumenter::Visitor::save(Extents &Ranges, Instruction &I, Value *Pointer
     return;
   Earlier.push_back(E.Guards);
   B.SetInsertPoint(E.Over ? E.Block->getTerminator() : &I);
-  SCEVExpander Expander(Ranges.SE, "saved");
+  SCEVExpander Expander(ADPASS_EXPANDER_ARGS(Ranges.SE, "saved"));
   const Span S = !E.Over ? Span{Pointer, Bytes, B.getInt64(1), B.getInt64(0)}
                          : Extents::emit(E, B, [&](const SCEV *Part) {
                              return Expander.expandCodeFor(Part, nullptr, B.GetInsertPoint());
@@ -228,7 +227,7 @@ void Instrumenter::Visitor::markFresh(Instruction &I) {
   auto *Variable = dyn_cast<AllocaInst>(&I);
   if (!Variable && !Local.contains(&I) && (!isOnTape(&I) || isFrame(&I)))
     return;
-  if (!Mixed.contains(&I) && (Local.contains(&I) || !PointerMayBeCaptured(&I, true)))
+  if (!Mixed.contains(&I) && (Local.contains(&I) || !mayBeCaptured(&I)))
     return;
   B.SetInsertPoint(after(I));
   callRuntime(

@@ -63,10 +63,10 @@ Value *Outliner::address(Value *Variables, Value *V) {
 
 /// The ways out of the loop to a throw or an abort are copied with it.
 void Outliner::copyBlocks() {
-  SetVector<BasicBlock *> Region(from_range, L.Blocks);
+  auto Region = setOf<SetVector<BasicBlock *>>(L.Blocks);
   for (size_t Next = 0; Next < Region.size(); ++Next)
     if (Region[Next] != L.Latch)
-      Region.insert_range(successors(Region[Next]));
+      insertAll(Region, successors(Region[Next]));
   SmallVector<BasicBlock *> Copies;
   for (BasicBlock *BB : Region)
     Map[BB] = Copies.emplace_back(CloneBasicBlock(BB, Map, "", F));

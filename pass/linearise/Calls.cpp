@@ -290,7 +290,7 @@ static std::string explain(const CallBase &Call) {
   if (!Callee->isDeclaration())
     return quote(*Callee) + ", which can't be differentiated because it is weak, variadic or "
                             "called without its prototype; give it a prototype and one body";
-  if (LibFunc Which; TargetLibraryInfo(TargetLibraryInfoImpl(Call.getModule()->getTargetTriple()))
+  if (LibFunc Which; TargetLibraryInfo(TargetLibraryInfoImpl(tripleOf(*Call.getModule())))
                          .getLibFunc(Name, Which) ||
                      StringRef(demangle(Name)).starts_with("std::") || Name.starts_with("pthread_"))
     return quote(*Callee) + ", a library function for which no derivative is known; call it "

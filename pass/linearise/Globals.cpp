@@ -27,7 +27,7 @@ Value *Lineariser::overlayOf(Value *Pointer) {
 void Lineariser::defineGlobals(const Program &P) {
   SetVector<Value *> Named;
   for (Instruction &I : instructions(F))
-    Named.insert_range(make_filter_range(I.operand_values(), IsaPred<GlobalValue>));
+    insertAll(Named, make_filter_range(I.operand_values(), IsaPred<GlobalValue>));
   B.SetInsertPoint(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   const bool Starts = &F == P.Root.F && !isDevice(*F.getParent());
   if (P.Overlay && Starts)

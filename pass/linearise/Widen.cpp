@@ -98,7 +98,7 @@ bool Widener::isPrimalResult(const Value &V) const {
 
 /// Finds what differs between directions.
 void Widener::findWide() {
-  Wide.insert_range(make_pointer_range(drop_begin(L.F->args(), L.NumPrimal)));
+  insertAll(Wide, make_pointer_range(drop_begin(L.F->args(), L.NumPrimal)));
   for (Instruction *I : L.Added)
     if (L.Steps.contains(I) || I->mayHaveSideEffects() ||
         any_of(I->operands(), [&](Value *V) { return inLane(V, 1) != V; }) ||

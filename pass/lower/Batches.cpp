@@ -88,7 +88,7 @@ static unsigned tripsToFill(const Loop &L) {
   size_t Largest = 0;
   for (const Group &G : findGroups(Body, SmallPtrSet<Instruction *, 1>()))
     if (spreadOf(*G.Members.front().second) == Spread::Uniform &&
-        all_of(G.Address.Terms.keys(),
+        all_of(make_first_range(G.Address.Terms),
                [&](const Value *V) { return L.isLoopInvariant(V) || isa<PHINode>(V); }))
       Largest = std::max(Largest, G.Members.size());
   const size_t Most = std::min<size_t>(MaxUnrolledTrips, MaxUnrolledSize / Body.size());

@@ -40,7 +40,7 @@ static void instrument(ThreadBlock &Threads,
     IRBuilder<> B(Threads.start());
     Value *Bytes = B.getInt32(sizeOf(G->getValueType(), G->getDataLayout()));
     if (G->isDeclaration())
-      Bytes = B.CreateUDiv(B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
+      Bytes = B.CreateUDiv(B.CreateIntrinsic(DynamicSharedSize, ArrayRef<Type *>(), {}),
                            B.getInt32(Parts));
     GlobalVariable *Address = OnHeap.lookup(G);
     if (!Address) {
@@ -76,7 +76,7 @@ void lowerBlockShadows(Module &M, ThreadBlocks &All) {
     Address = redirect(*Shadow);
   for (ThreadBlock *Threads : Kernels)
     instrument(*Threads, OnHeap);
-  for (GlobalVariable *Shadow : OnHeap.keys())
+  for (GlobalVariable *Shadow : make_first_range(OnHeap))
     if (Shadow->removeDeadConstantUsers(); Shadow->use_empty())
       Shadow->eraseFromParent();
 }

@@ -9,7 +9,6 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Support/KnownFPClass.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -33,7 +32,7 @@ static Value *partialOf(IRBuilderBase &B, Instruction &Scale) {
 void dropGuard(Instruction &Scale) {
   IRBuilder<> B(&Scale);
   Scale.replaceAllUsesWith(
-      B.CreateFMulFMF(Scale.getOperand(0), partialOf(B, Scale), productFlags()));
+      createBinary(B, Instruction::FMul, Scale.getOperand(0), partialOf(B, Scale), productFlags()));
   Scale.eraseFromParent();
 }
 
@@ -41,13 +40,13 @@ Value *lowerScale(CallInst &Call) {
   IRBuilder<> B(&Call);
   Value *Tangent = Call.getArgOperand(0), *Partial = partialOf(B, Call);
   const bool Directions = Call.getType()->isVectorTy();
-  Value *Product = B.CreateFMulFMF(Tangent, Partial, productFlags());
+  Value *Product = createBinary(B, Instruction::FMul, Tangent, Partial, productFlags());
   Value *Zero = ConstantFP::getZero(Call.getType());
   auto Guard = [&](Value *Factor, Value *Other) {
     if (isFinite(Other, Call))
       return;
     // x86 makes branches of selects that share a comparison, so each compares with its own zero.
-    const bool Separate = !Directions && Call.getModule()->getTargetTriple().isX86();
+    const bool Separate = !Directions && tripleOf(*Call.getModule()).isX86();
     Value *Own = Separate ? B.CreateCopySign(Zero, Other) : Zero;
     Product = B.CreateSelect(B.CreateFCmpOEQ(Factor, Own), Zero, Product);
   };

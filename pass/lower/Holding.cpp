@@ -79,7 +79,7 @@ static BlockSet blocksBefore(const Function &F, function_ref<bool(const Instruct
   df_iterator_default_set<const BasicBlock *> Seen;
   for (const BasicBlock &BB : F)
     if (any_of(BB, Wanted))
-      Blocks.insert_range(inverse_depth_first_ext(&BB, Seen));
+      insertAll(Blocks, inverse_depth_first_ext(&BB, Seen));
   return Blocks;
 }
 
@@ -138,11 +138,11 @@ void Holder::serveAccesses() {
   SetVector<Instruction *> Later;
   df_iterator_default_set<BasicBlock *> Seen;
   for (Instruction *Addition : Additions) {
-    Later.insert_range(
-        make_pointer_range(make_range(after(*Addition), Addition->getParent()->end())));
+    insertAll(Later,
+              make_pointer_range(make_range(after(*Addition), Addition->getParent()->end())));
     for (BasicBlock *Next : successors(Addition->getParent()))
       for (BasicBlock *BB : depth_first_ext(Next, Seen))
-        Later.insert_range(make_pointer_range(*BB));
+        insertAll(Later, make_pointer_range(*BB));
   }
   for (Instruction *I : Later)
     for (const Sum &S : sums()) {

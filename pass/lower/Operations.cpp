@@ -108,7 +108,7 @@ static Value *lowerShuffle(CallInst &Call) {
   Value *Result = B.getIntN(Bits, 0);
   for (uint64_t At = 0; At < Bits; At += 32) {
     Value *Word = B.CreateZExtOrTrunc(B.CreateLShr(Given, At), B.getInt32Ty());
-    Word = B.CreateIntrinsic(ByMode[cast<ConstantInt>(Call.getArgOperand(4))->getZExtValue()],
+    Word = B.CreateIntrinsic(ByMode[cast<ConstantInt>(Call.getArgOperand(4))->getZExtValue()], {},
                              {Call.getOperand(1), Word, Call.getOperand(2), Call.getOperand(3)});
     Result = B.CreateOr(B.CreateShl(B.CreateZExtOrTrunc(Word, Given->getType()), At), Result);
   }

@@ -57,7 +57,7 @@ static void bypassScratch(Function &F) {
       Result->addIncoming(Constant::getNullValue(Access->getType()), Before);
       Result->addIncoming(Access, Else->getParent());
     }
-    Access->moveBefore(Else->getIterator());
+    Access->moveBefore(placeOf(Else));
     U->set(Address);
   }
 }

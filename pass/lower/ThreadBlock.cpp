@@ -15,7 +15,7 @@ uint64_t sharedBytes(const GlobalVariable &G) {
 
 static bool isAsmWith(const CallBase &Call, StringRef Text) {
   return Call.isInlineAsm() &&
-         cast<InlineAsm>(Call.getCalledOperand())->getAsmString().contains(Text);
+         StringRef(cast<InlineAsm>(Call.getCalledOperand())->getAsmString()).contains(Text);
 }
 
 /// Whether \p Call may wait for threads that would otherwise have left the kernel.
@@ -50,7 +50,7 @@ ThreadBlock::ThreadBlock(Function &Kernel) : Kernel(Kernel) {
 Instruction *ThreadBlock::start() {
   IRBuilder<> B(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   if (!Barrier)
-    Barrier = B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, B.getInt32(0));
+    Barrier = B.CreateIntrinsic(BlockBarriers[1][0], {}, B.getInt32(0));
   return Barrier;
 }
 

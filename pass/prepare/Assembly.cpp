@@ -36,7 +36,9 @@ static Value *translate(IRBuilderBase &B, StringRef Text, ArrayRef<Value *> Oper
     return B.CreateSelect(
         B.CreateFCmp(Name == "min" ? CmpInst::FCMP_OLT : CmpInst::FCMP_OGT, In[1], In[0]), In[1],
         In[0]);
-  return Name == "fmadd231" && Separate && In[2] ? B.CreateFMA(In[1], In[0], In[2]) : nullptr;
+  return Name == "fmadd231" && Separate && In[2]
+             ? B.CreateIntrinsic(Intrinsic::fma, In[1]->getType(), {In[1], In[0], In[2]})
+             : nullptr;
 }
 
 static void raise(CallInst &Call) {
@@ -67,7 +69,7 @@ static void raise(CallInst &Call) {
 }
 
 void raiseAssembly(Function &F) {
-  if (F.getParent()->getTargetTriple().isX86())
+  if (tripleOf(*F.getParent()).isX86())
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm())
         raise(*Call);

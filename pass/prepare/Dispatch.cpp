@@ -153,8 +153,7 @@ void decideFallback(CallBase &Call, bool Stops) {
   Stop->setDoesNotReturn();
   // The edges stay, so the loops keep their form.
   if (isa<InvokeInst>(Call))
-    createCallLike(Call, Intrinsic::getOrInsertDeclaration(Call.getModule(), Intrinsic::donothing),
-                   {});
+    createCallLike(Call, getOrInsertDeclaration(Call.getModule(), Intrinsic::donothing), {});
   if (!Call.use_empty())
     Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
   Call.eraseFromParent();

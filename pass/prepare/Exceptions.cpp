@@ -9,7 +9,7 @@ namespace adpass {
 
 /// The functions of \p P from which an exception may pass to one that then carries on.
 static SetVector<Function *> findCaught(const Program &P) {
-  const SmallPtrSet<Function *, 16> Own(from_range, P.Functions);
+  const auto Own = setOf<SmallPtrSet<Function *, 16>>(P.Functions);
   SetVector<Function *> Caught;
   auto Add = [&](const CallBase &Call) {
     if (Own.contains(calleeOf(Call)) && !Call.doesNotThrow())

@@ -87,13 +87,13 @@ static Function *fixedCopy(Function &Variadic, CallBase &Call) {
   F->setDSOLocal(true);
   for (const unsigned I : seq(Variadic.arg_size(), F->arg_size()))
     if (Call.isByValArgument(I))
-      F->addParamAttrs(I, AttrBuilder(F->getContext(), Call.getParamAttributes(I)));
+      F->addParamAttrs(I, AttrBuilder(F->getContext(), Call.getAttributes().getParamAttrs(I)));
   spill(*F, Variadic.arg_size());
   return F;
 }
 
 void fixVariadicCalls(Function &F) {
-  const Triple &Target = F.getParent()->getTargetTriple();
+  const Triple &Target = tripleOf(*F.getParent());
   if (Target.getArch() != Triple::x86_64 || Target.isOSWindows())
     return;
   for (Instruction &I : make_early_inc_range(instructions(F))) {

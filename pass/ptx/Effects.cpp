@@ -3,7 +3,6 @@
 #include "ptx/Translator.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 namespace adpass::ptx {
 
@@ -99,7 +98,7 @@ bool Translator::compareAndSwap(const Statement &S) {
 
 /// Whether the lane that a shuffle names is in range, as the PTX manual computes it.
 static Value *isInRange(IRBuilderBase &B, StringRef Mode, Value *Operand, Value *Control) {
-  Value *Lane = B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {});
+  Value *Lane = B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, ArrayRef<Type *>(), {});
   Value *Segment = B.CreateAnd(B.CreateLShr(Control, 8), 31), *Within = B.CreateXor(Segment, 31);
   Value *First = B.CreateAnd(Lane, Segment);
   Value *Limit = B.CreateOr(First, B.CreateAnd(Control, Within));
@@ -117,14 +116,13 @@ bool Translator::shuffle(const Statement &S) {
   if (S.Operands.size() != 5 || S.Op.Modifiers.size() != 2 || !S.Op.has("sync"))
     return false;
   const StringRef Mode = S.Op.Modifiers[S.Op.Modifiers[0] == "sync" ? 1 : 0];
-  const Intrinsic::ID Id =
-      Intrinsic::lookupIntrinsicID(("llvm.nvvm.shfl.sync." + Mode + ".i32").str());
+  const Intrinsic::ID Id = lookupIntrinsicID(("llvm.nvvm.shfl.sync." + Mode + ".i32").str());
   if (!Id)
     return false;
   auto In = [&](unsigned Index) { return read(S.Operands[Index], B.getInt32Ty()); };
   auto [Result, Inside] = S.Operands[0].split('|');
   Value *Args[] = {In(4), In(1), In(2), In(3)};
-  write(Result, B.CreateIntrinsic(Id, Args));
+  write(Result, B.CreateIntrinsic(Id, {}, Args));
   if (!Inside.empty())
     write(Inside, isInRange(B, Mode, Args[2], Args[3]));
   return true;
@@ -136,24 +134,21 @@ bool Translator::synchronise(const Statement &S) {
   if ((Name == "bar" || Name == "barrier") && S.Op.has("sync") && !S.Operands.empty() &&
       S.Operands.size() <= (S.Op.has("warp") ? 1 : 2) &&
       S.Op.hasOnly({"sync", "warp", "cta", "aligned"})) {
-    const Intrinsic::ID Ids[2][2] = {
-        {Intrinsic::nvvm_barrier_cta_sync_all, Intrinsic::nvvm_barrier_cta_sync_count},
-        {Intrinsic::nvvm_barrier_cta_sync_aligned_all,
-         Intrinsic::nvvm_barrier_cta_sync_aligned_count}};
     const bool IsAligned = Name == "bar" || S.Op.has("aligned");
     return B.CreateIntrinsic(
-        S.Op.has("warp") ? Intrinsic::nvvm_bar_warp_sync : Ids[IsAligned][S.Operands.size() - 1],
-        map_to_vector(S.Operands, [&](StringRef In) { return read(In, B.getInt32Ty()); }));
+        S.Op.has("warp") ? Intrinsic::ID(Intrinsic::nvvm_bar_warp_sync)
+                         : BlockBarriers[IsAligned][S.Operands.size() - 1],
+        {}, map_to_vector(S.Operands, [&](StringRef In) { return read(In, B.getInt32Ty()); }));
   }
   if (For.IsGpu)
     return false;
   if (Name == "prefetch")
     return true;
   if (Name == "membar" || Name == "fence")
-    return B.CreateIntrinsic(Intrinsic::nvvm_membar_sys, {});
+    return B.CreateIntrinsic(Intrinsic::nvvm_membar_sys, ArrayRef<Type *>(), {});
   if (Name == "trap" || Name == "brkpt")
-    return B.CreateIntrinsic(Intrinsic::trap, {});
-  return Name == "exit" && B.CreateIntrinsic(Intrinsic::nvvm_exit, {});
+    return B.CreateIntrinsic(Intrinsic::trap, ArrayRef<Type *>(), {});
+  return Name == "exit" && B.CreateIntrinsic(Intrinsic::nvvm_exit, ArrayRef<Type *>(), {});
 }
 
 } // namespace adpass::ptx

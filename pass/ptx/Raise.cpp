@@ -104,7 +104,7 @@ Value *Gpu::clamp(IRBuilderBase &B, const Opcode &Op, const std::string &Name, V
 static StringRef ruleFor(StringRef Name, size_t Inputs) {
   if (Inputs == 1)
     return StringSwitch<StringRef>(Name)
-        .Cases({"sqrt", "rsqrt", "sin", "cos", "tanh"}, Name)
+        .Cases(ADPASS_CASES("sqrt", "rsqrt", "sin", "cos", "tanh"), Name)
         .Case("neg", "fneg")
         .Case("abs", "fabs")
         .Case("rcp", "frcp")
@@ -133,14 +133,14 @@ Value *Gpu::compute(IRBuilderBase &B, const Opcode &Op, ArrayRef<Value *> Args) 
   if (Op.has("sat") || Op.has("relu"))
     return clamp(B, Op, Name, compute(B, withoutClamps(Op), Args), Args);
   if (!Flushes && Rule == "fma" && Op.hasOnly({"rn"}))
-    return B.CreateFMA(Args[0], Args[1], Args[2]);
+    return B.CreateIntrinsic(Intrinsic::fma, Args[0]->getType(), {Args[0], Args[1], Args[2]});
   if (!Flushes && Op.Modifiers.empty()) {
     // ptxas may fuse these when they name no rounding.
     FastMathFlags Fusable;
     Fusable.setAllowContract();
     for (const auto Code : {Instruction::FAdd, Instruction::FSub, Instruction::FMul})
       if (Rule == Instruction::getOpcodeName(Code))
-        return B.CreateBinOpFMF(Code, Args[0], Args[1], Fusable);
+        return createBinary(B, Code, Args[0], Args[1], Fusable);
   }
   return keep(B, Rule, Name, Ty, Args);
 }

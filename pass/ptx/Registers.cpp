@@ -51,8 +51,8 @@ Value *Translator::readSpecial(StringRef Name) {
   std::string Special = ("llvm.nvvm.read.ptx.sreg." + Name).str();
   if (Name.starts_with("lanemask_"))
     Special[Special.find('_')] = '.';
-  const Intrinsic::ID Id = Intrinsic::lookupIntrinsicID(Special);
-  return Id ? B.CreateIntrinsic(Id, {}) : nullptr;
+  const Intrinsic::ID Id = lookupIntrinsicID(Special);
+  return Id ? B.CreateIntrinsic(Id, ArrayRef<Type *>(), {}) : nullptr;
 }
 
 static Constant *parseLiteral(StringRef Text, Type *Ty, IRBuilderBase &B) {

@@ -1,8 +1,7 @@
 // The statements of a piece of inline PTX.
 #pragma once
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/IR/Type.h"
+#include "support/Compat.h"
 
 namespace adpass::ptx {
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "ptx/Syntax.h"
-#include "llvm/IR/IRBuilder.h"
+#include "support/Compat.h"
 
 namespace adpass::ptx {
 

@@ -152,7 +152,7 @@ Value *Translator::evaluate(const Statement &S) {
   const StringRef Name = S.Op.Name;
   Type *Ty = S.Types.front().Ty;
   if (Name == "activemask")
-    return B.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+    return B.CreateIntrinsic(Intrinsic::nvvm_activemask, ArrayRef<Type *>(), {});
   if (S.Operands.size() < 2)
     return nullptr;
   if (Name == "cvt")

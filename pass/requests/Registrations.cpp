@@ -182,7 +182,8 @@ static void dropHeaderAnnotations(Module &M) {
     const StringRef Text = textAt(Annotation->getOperand(1)->stripPointerCasts());
     return Text.starts_with("ad_detail_") || Text.starts_with("ad_register_");
   });
-  List->replaceInitializer(
+  replaceInitializer(
+      *List,
       ConstantArray::get(ArrayType::get(Old->getType()->getElementType(), Kept.size()), Kept));
 }
 

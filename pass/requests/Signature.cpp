@@ -85,7 +85,8 @@ Type *typeNamed(StringRef Name, LLVMContext &Ctx) {
   return StringSwitch<Type *>(Name)
       .Case("double", Type::getDoubleTy(Ctx))
       .Case("float", Type::getFloatTy(Ctx))
-      .Cases({"bool", "_Bool", "short", "int", "long", "long long"}, Type::getInt8Ty(Ctx))
+      .Cases(ADPASS_CASES("bool", "_Bool", "short", "int", "long", "long long"),
+             Type::getInt8Ty(Ctx))
       .Default(nullptr);
 }
 

@@ -86,7 +86,7 @@ void inlineWrappers(Module &M, Function *Caller) {
     const SetVector<Function *> Wrappers = findWrappers(M);
     SetVector<CallBase *> Calls;
     for (Function *Wrapper : Wrappers)
-      Calls.insert_range(callsTo(*Wrapper));
+      insertAll(Calls, callsTo(*Wrapper));
     findCallbacks(M, Calls);
     for (CallBase *Call : Calls) {
       Function *From = Call->getFunction(), *Callee = Call->getCalledFunction();

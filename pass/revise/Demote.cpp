@@ -47,12 +47,13 @@ static DenseSet<const Value *> findMixed(const Activity &Active) {
         !T.To.InMemory && canDemote(*T.To.V) && !(T.From.InMemory && L.Cuts && !L.Conflict) &&
         (!isa<CallBase>(T.To.V) || isa<ReturnInst>(T.From.V)))
       Groups.insert(T.To.V);
+  auto IsGrouped = [&](const Value *V) { return Groups.findLeader(V) != Groups.member_end(); };
   for (const Transfer &T : Active.Pointers.transfers())
-    if (!T.To.InMemory && !T.From.InMemory && Groups.contains(T.To.V) && Groups.contains(T.From.V))
+    if (!T.To.InMemory && !T.From.InMemory && IsGrouped(T.To.V) && IsGrouped(T.From.V))
       Groups.unionSets(T.To.V, T.From.V);
   DenseSet<const Value *> Stored, ToUnion, Mixed;
   for (const Transfer &T : Active.Pointers.transfers())
-    if (T.To.InMemory && !T.From.InMemory && Groups.contains(T.From.V)) {
+    if (T.To.InMemory && !T.From.InMemory && IsGrouped(T.From.V)) {
       Stored.insert(Groups.getLeaderValue(T.From.V));
       if (leadsToUnion(*T.To.V, Active))
         ToUnion.insert(Groups.getLeaderValue(T.From.V));
@@ -69,11 +70,11 @@ static DenseSet<const Value *> findMixed(const Activity &Active) {
     return Active.is(*P.Obj, Activity::Active) || Active.is(*P.Obj, Activity::Shadowed);
   };
   for (const Transfer &T : Active.Pointers.transfers())
-    if (!T.To.InMemory && Groups.contains(T.To.V) && !Mixed.contains(T.To.V) &&
+    if (!T.To.InMemory && IsGrouped(T.To.V) && !Mixed.contains(T.To.V) &&
         any_of(Active.Pointers.places(T.From), Matters) &&
         (T.Size >= 8 || !T.From.InMemory || Stored.contains(Groups.getLeaderValue(T.To.V))) &&
         (Active.Contents.of(T).Conflict || HasFalseType(T)))
-      Mixed.insert_range(Groups.members(T.To.V));
+      Mixed.insert(Groups.findLeader(T.To.V), Groups.member_end());
   return Mixed;
 }
 

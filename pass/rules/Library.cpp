@@ -163,8 +163,8 @@ CallKind classify(const CallBase &Call) {
   const bool TakesPointer =
       any_of(Call.args(), [](const Value *Arg) { return Arg->getType()->isPtrOrPtrVectorTy(); });
   const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
-  const bool InRegisters =
-      Asm && !isDevice(*Call.getModule()) && !Asm->getConstraintString().contains("~{memory}");
+  const bool InRegisters = Asm && !isDevice(*Call.getModule()) &&
+                           !StringRef(Asm->getConstraintString()).contains("~{memory}");
   const bool Pure = TakesPointer
                         ? Call.getIntrinsicID() == Intrinsic::ptrmask
                         : Libdevice || InRegisters || Call.onlyAccessesInaccessibleMemory();

@@ -19,7 +19,7 @@ static SmallVector<StringRef, 3> suffixes(const Type &Ty) {
 
 /// On x86, a quad is not a long double.
 static bool isExtraQuad(const Module &M, const Type &Ty) {
-  return Ty.isFP128Ty() && M.getTargetTriple().isX86();
+  return Ty.isFP128Ty() && tripleOf(M).isX86();
 }
 
 /// `fma.rn.ftz.sat.f` is `fma.sat`. Only the modifiers that change a derivative are kept.
@@ -95,7 +95,7 @@ Intrinsic::ID mathIntrinsic(const Module &M, StringRef Name) {
   // NVPTX has instructions for few of them; libdevice has the rest.
   static constexpr Intrinsic::ID OnDevice[] = {Intrinsic::copysign, Intrinsic::fabs,
                                                Intrinsic::fma};
-  const Intrinsic::ID ID = Intrinsic::lookupIntrinsicID(("llvm." + Name).str());
+  const Intrinsic::ID ID = lookupIntrinsicID(("llvm." + Name).str());
   return !isDevice(M) || is_contained(OnDevice, ID) ? ID : Intrinsic::not_intrinsic;
 }
 

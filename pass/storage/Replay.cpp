@@ -6,7 +6,6 @@
 #include "storage/PureCalls.h"
 #include "storage/Tiles.h"
 #include "support/Operations.h"
-#include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -31,7 +30,7 @@ bool Slice::readsOwnArrays(Value *Pointer) {
     auto *Local = const_cast<AllocaInst *>(dyn_cast<AllocaInst>(Obj));
     // Restoring a shadow would wipe out the adjoints in it.
     return Local && Local->isStaticAlloca() && !Local->hasMetadata("adpass.shadow") &&
-           (!Arrays.insert(Local) || !PointerMayBeCaptured(Local, true));
+           (!Arrays.insert(Local) || !mayBeCaptured(Local));
   });
 }
 

@@ -27,7 +27,7 @@ public:
 
 private:
   Slice(const LoopPair &L, bool InStep, bool MayCall)
-      : L(L), InLoop(from_range, L.Blocks), InStep(InStep), MayCall(MayCall) {}
+      : L(L), InLoop(setOf<BlockSet>(L.Blocks)), InStep(InStep), MayCall(MayCall) {}
   void need(Value *V);
   bool close();
   bool readsOwnArrays(Value *Pointer);

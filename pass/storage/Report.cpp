@@ -61,7 +61,7 @@ void reportFrame(const LoopPair *L, ArrayRef<Value *> Demanded, ArrayRef<Value *
       Said.tell(*I, "Stored",
                 "this value is stored on the tape, in " +
                     bytes(sizeOf(I->getType(), I->getDataLayout())));
-  const SmallPtrSet<Value *, 16> Kept(from_range, Stored);
+  const auto Kept = setOf<SmallPtrSet<Value *, 16>>(Stored);
   for (Value *V : Demanded)
     if (auto *I = dyn_cast<Instruction>(V);
         I && !Kept.contains(V) && I->getType()->isFPOrFPVectorTy())

@@ -27,7 +27,8 @@ struct RowCopy {
 class Snapshots : Extents {
 public:
   Snapshots(Sweeps &S, const Runs &Run, Remarks &Said)
-      : Extents(*S.Forward), S(S), Run(Run), Said(Said), Expander(SE, "snapshot") {}
+      : Extents(*S.Forward), S(S), Run(Run), Said(Said),
+        Expander(ADPASS_EXPANDER_ARGS(SE, "snapshot")) {}
 
   void visit(LoopPair &L);
   void copyOtherRows();
@@ -133,7 +134,7 @@ void Snapshots::visit(LoopPair &L) {
   erase_if(Groups, [&](Group &G) { return !widenToReuse(G); });
   SmallPtrSet<const Value *, 16> Copied, Wanted;
   for (const Group &G : Groups)
-    Copied.insert_range(G.Loads);
+    insertAll(Copied, G.Loads);
   if (!Groups.empty()) {
     uint64_t With = bytesToStore(
         L, Run, [&](Value *V) { return Copied.contains(V) && (Wanted.insert(V), true); });
@@ -167,9 +168,9 @@ static void noteSplit(std::vector<LoopPair> &Loops, BasicBlock *Old, BasicBlock 
 void Snapshots::copyOtherRows() {
   for (auto &[Copy, Read] : RowCopies) {
     BasicBlock *Old = Copy->getParent();
-    const auto [Body, Row] = SplitBlockAndInsertSimpleForLoop(Read.Rows, Copy->getIterator());
+    const auto [Body, Row] = SplitBlockAndInsertSimpleForLoop(Read.Rows, placeOf(Copy));
     noteSplit(S.Loops, Old, Body->getParent(), Copy->getParent());
-    Copy->moveBefore(Body->getIterator());
+    Copy->moveBefore(placeOf(Body));
     IRBuilder<> B(Copy);
     Copy->setArgOperand(0, B.CreatePtrAdd(Copy->getArgOperand(0), B.CreateMul(Row, Read.Bytes)));
     Copy->setArgOperand(1, B.CreatePtrAdd(Read.Start, B.CreateMul(Row, Read.Pitch)));

@@ -71,7 +71,7 @@ Instruction *cloneForRerun(const Instruction &I) {
 static SmallVector<Value *> valuesIn(ArrayRef<BasicBlock *> Blocks, ArrayRef<LoopPair> Inner) {
   BlockSet InInner;
   for (const LoopPair &L : Inner)
-    InInner.insert_range(L.Blocks);
+    insertAll(InInner, L.Blocks);
   SmallVector<Value *> Values;
   for (BasicBlock *BB : Blocks)
     if (!InInner.contains(BB))
@@ -81,8 +81,8 @@ static SmallVector<Value *> valuesIn(ArrayRef<BasicBlock *> Blocks, ArrayRef<Loo
 
 uint64_t bytesToStore(const LoopPair &L, const Runs &Run, function_ref<bool(Value *)> IsFree) {
   SmallVector<Value *> Values = valuesIn(L.Blocks, L.Inner);
-  const DenseSet<Value *> Own(from_range, Values);
-  const BlockSet InLoop(from_range, L.Blocks);
+  const auto Own = setOf<DenseSet<Value *>>(Values);
+  const auto InLoop = setOf<BlockSet>(L.Blocks);
   const DataLayout &DL = L.Header->getDataLayout();
   erase_if(Values, [&](const Value *V) { return !Run.isDemanded(*V); });
   auto CostsNothing = [&](Value *V) {
@@ -133,7 +133,7 @@ class Restorer {
 public:
   Restorer(const Scope &Sc, const Frame &Stored, const DenseSet<Value *> &Own,
            const DominatorTree &DT)
-      : Sc(Sc), Stored(Stored), Own(Own), DT(DT), InLoop(from_range, Sc.Blocks) {}
+      : Sc(Sc), Stored(Stored), Own(Own), DT(DT), InLoop(setOf<BlockSet>(Sc.Blocks)) {}
 
   /// Blocks must be visited after those that dominate them.
   Value *restore(IRBuilderBase &B, Value *Wanted);
@@ -266,7 +266,7 @@ Value *Planner::rederive(Value *V, Instruction &At, const DenseSet<Value *> &Own
 /// made of. It is cheap to compute again.
 void Planner::rederiveAddresses(const Scope &Sc) {
   const SmallVector<Value *> Values = valuesOf(Sc);
-  const DenseSet<Value *> Own(from_range, Values);
+  const auto Own = setOf<DenseSet<Value *>>(Values);
   for (Value *V : Values)
     for (Use &U : make_early_inc_range(V->uses()))
       if (auto *Access = cast<Instruction>(U.getUser());
@@ -305,8 +305,8 @@ bool Planner::storeOrRecompute(const Scope &Sc) {
       const auto *Local = dyn_cast<AllocaInst>(V);
       return isa<Argument>(V) || V == S.ForwardTape || (Local && Local->isStaticAlloca());
     });
-  const DenseSet<Value *> Own(from_range, Values);
-  const BlockSet InLoop(from_range, Sc.Blocks);
+  const auto Own = setOf<DenseSet<Value *>>(Values);
+  const auto InLoop = setOf<BlockSet>(Sc.Blocks);
   SmallVector<Value *> Demanded;
   SmallVector<std::pair<BasicBlock *, Use *>> Uses;
   for (Value *V : Values) {
@@ -364,7 +364,7 @@ void Planner::run() {
     Run.assign(BB, Runs::Reverse);
   if (!S.Loops.empty() && !isDevice(*S.Forward->getParent()))
     takeSnapshots(S, Run, Said);
-  const BlockSet Reverse(from_range, S.ReverseBlocks);
+  const auto Reverse = setOf<BlockSet>(S.ReverseBlocks);
   Scope Whole{{}, nullptr, S.isRoot(), &S.Loops};
   for (BasicBlock &BB : *S.Forward)
     if (!Reverse.contains(&BB))

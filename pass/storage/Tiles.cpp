@@ -24,7 +24,7 @@ namespace {
 class Trip {
 public:
   explicit Trip(const LoopPair &L)
-      : L(L), InLoop(from_range, L.Blocks), DT(*L.Header->getParent()) {}
+      : L(L), InLoop(setOf<BlockSet>(L.Blocks)), DT(*L.Header->getParent()) {}
 
   /// Whether a thread writes to the address of \p Store on every trip, or on none.
   bool isSteady(const StoreInst &Store) const;

@@ -12,8 +12,7 @@ namespace adpass {
 
 struct Analyses {
   explicit Analyses(Function &F)
-      : DT(F), LI(DT), AC(F), TLII(F.getParent()->getTargetTriple()), TLI(TLII),
-        SE(F, TLI, AC, DT, LI) {}
+      : DT(F), LI(DT), AC(F), TLII(tripleOf(*F.getParent())), TLI(TLII), SE(F, TLI, AC, DT, LI) {}
 
   DominatorTree DT;
   LoopInfo LI;

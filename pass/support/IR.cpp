@@ -129,7 +129,7 @@ BlockSet returningBlocks(Function &F) {
   BlockSet Blocks;
   for (BasicBlock &BB : F)
     if (isa<ReturnInst>(BB.getTerminator()))
-      Blocks.insert_range(inverse_depth_first(&BB));
+      insertAll(Blocks, inverse_depth_first(&BB));
   return Blocks;
 }
 

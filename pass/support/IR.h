@@ -1,18 +1,15 @@
 // Small IR utilities that several stages share.
 #pragma once
 
+#include "support/Compat.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/Module.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 namespace adpass {
-using namespace llvm;
 
 using BlockSet = SmallPtrSet<const BasicBlock *, 32>;
 
-inline bool isDevice(const Module &M) { return M.getTargetTriple().isNVPTX(); }
+inline bool isDevice(const Module &M) { return tripleOf(M).isNVPTX(); }
 
 inline bool isKernel(const Function &F) { return F.getCallingConv() == CallingConv::PTX_Kernel; }
 

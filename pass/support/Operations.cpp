@@ -67,7 +67,9 @@ FastMathFlags sumFlags() {
   return Flags;
 }
 
-Value *createSum(IRBuilderBase &B, Value *X, Value *Y) { return B.CreateFAddFMF(X, Y, sumFlags()); }
+Value *createSum(IRBuilderBase &B, Value *X, Value *Y) {
+  return createBinary(B, Instruction::FAdd, X, Y, sumFlags());
+}
 
 CallInst *createScaleLike(IRBuilderBase &B, const Instruction &Model, Value *Tangent) {
   return createPure(B, operationName(*cast<CallInst>(Model).getCalledOperand()), Tangent->getType(),
@@ -224,7 +226,7 @@ bool isScratch(const Value &V) {
 }
 
 void createJointBarrier(IRBuilderBase &B, Value *Number) {
-  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, Number)
+  B.CreateIntrinsic(BlockBarriers[0][0], {}, Number)
       ->setMetadata("adpass.joint", MDNode::get(B.getContext(), {}));
 }
 

@@ -89,7 +89,7 @@ void Barriers::transpose(IRBuilderBase &B, CallBase &Barrier) const {
     return createJointBarrier(B, Barrier.getArgOperand(0));
   if (!OfWarp.empty())
     announce(B, B.getInt32(-1), Meeting::OfBlock);
-  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, B.getInt32(0));
+  B.CreateIntrinsic(BlockBarriers[0][0], {}, B.getInt32(0));
 }
 
 void Barriers::pair(Instruction &Step, Instruction &Reverse) const {
@@ -139,7 +139,7 @@ void Barriers::finish(Instruction &Turn, Sweeps &Out) const {
   } else if (any_of(OfWarp, isWarpBarrier)) {
     Value *Passed = Track(make_filter_range(OfWarp, isWarpBarrier));
     B.SetInsertPoint(SplitBlockAndInsertIfThen(Passed, Return, false));
-    B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, B.getInt32(-1));
+    B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {}, B.getInt32(-1));
     Out.ReverseBlocks.append({B.GetInsertBlock(), Return->getParent()});
   }
   Out.LeavesEarly = MayLeaveEarly;

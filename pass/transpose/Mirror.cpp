@@ -46,7 +46,7 @@ private:
 
 /// Gives a counter to each loop that has steps.
 void Mirror::countLoops() {
-  SCEVExpander Expander(SE, "last");
+  SCEVExpander Expander(ADPASS_EXPANDER_ARGS(SE, "last"));
   Expander.disableCanonicalMode();
   for (Loop *L : LI.getLoopsInPreorder()) {
     if (none_of(L->blocks(), [&](BasicBlock *BB) { return Busy.contains(BB); }))

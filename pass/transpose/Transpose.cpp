@@ -318,7 +318,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
         T.postpone(*Store);
     T.run(P.Root);
   }
-  eraseFunctions(to_vector(Index.keys()));
+  eraseFunctions(to_vector(make_first_range(Index)));
   return All;
 }
 

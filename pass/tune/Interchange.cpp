@@ -16,6 +16,11 @@
 
 namespace adpass {
 
+static Value *lookupOrSelf(const DenseMap<Value *, Value *> &Map, Value *V) {
+  Value *Found = Map.lookup(V);
+  return Found ? Found : V;
+}
+
 /// The arrays of a tile have this many elements together, so they stay in the first cache.
 static constexpr uint64_t TileElements = 1024, MaxArrays = 16;
 static constexpr uint64_t FewestTrips = 8;
@@ -243,9 +248,9 @@ Value *Nest::element(IRBuilderBase &B, Value *V) {
 
 Value *Nest::copyOf(IRBuilderBase &B, Value *V, Part In) {
   V = resolve(V);
-  V = In == After ? Finals.lookup_or(V, V) : V;
+  V = In == After ? lookupOrSelf(Finals, V) : V;
   if (Outer.isLoopInvariant(V) || Copies.contains(V))
-    return Copies.lookup_or(V, V);
+    return lookupOrSelf(Copies, V);
   if (Arrays.contains(V)) {
     LoadInst *Load = B.CreateLoad(V->getType(), element(B, V));
     if (Path.lookup(cast<Instruction>(V)->getParent()) != In)
@@ -274,7 +279,7 @@ void Nest::emitPart(Instruction *At, Part In, Value *First, Value *Count) {
     Variable->setAlignment(std::max(Sum.Load->getAlign(), Sum.Store->getAlign()));
     B.CreateStore(Constant::getNullValue(Sum.Load->getType()), Subtotals[Sum.Store] = Variable);
   }
-  const auto [Inside, Index] = SplitBlockAndInsertSimpleForLoop(Count, At->getIterator());
+  const auto [Inside, Index] = SplitBlockAndInsertSimpleForLoop(Count, placeOf(At));
   B.SetInsertPoint(Inside);
   // The body may take its trips in any order, and so goes up through memory.
   Value *Mirrored = Descends ? B.CreateNSWSub(B.CreateSub(Count, B.getInt64(1)), Index) : Index;
@@ -332,12 +337,12 @@ void Nest::rewrite() {
                   Variable = createLocal(B, Phi->getType()));
   Value *Length = B.getInt64(tileTrips());
   Value *Tiles = B.CreateUDiv(B.CreateAdd(OuterTrips, B.getInt64(tileTrips() - 1)), Length);
-  const auto [InTile, Tile] = SplitBlockAndInsertSimpleForLoop(Tiles, End->getIterator());
+  const auto [InTile, Tile] = SplitBlockAndInsertSimpleForLoop(Tiles, placeOf(End));
   B.SetInsertPoint(InTile);
   Value *First = B.CreateMul(Tile, Length);
   Value *Count = B.CreateBinaryIntrinsic(Intrinsic::umin, B.CreateSub(OuterTrips, First), Length);
   emitPart(&*InTile, Before, First, Count);
-  const auto [InRow, Row] = SplitBlockAndInsertSimpleForLoop(InnerTrips, InTile->getIterator());
+  const auto [InRow, Row] = SplitBlockAndInsertSimpleForLoop(InnerTrips, placeOf(InTile));
   InnerTrip = Row;
   emitPart(&*InRow, Body, First, Count);
   emitPart(&*InTile, After, First, Count);

@@ -55,7 +55,8 @@ bool Accesses::add(BasicBlock &BB) {
 }
 
 Tuner::Tuner(Function &F)
-    : Extents(F), Basic(F.getDataLayout(), F, TLI, AC, &DT), AA(TLI), Expander(SE, "tuned") {
+    : Extents(F), Basic(F.getDataLayout(), F, TLI, AC, &DT), AA(TLI),
+      Expander(ADPASS_EXPANDER_ARGS(SE, "tuned")) {
   AA.addAAResult(Basic);
   AA.addAAResult(TypeBased);
 }
@@ -90,7 +91,7 @@ bool Tuner::commute(Instruction &A, Instruction &B, const Loop &L, Checks &Neede
   };
   BatchAAResults Batch(AA);
   Batch.enableCrossIterationMode();
-  if (Batch.isNoAlias(Locate(A), Locate(B)))
+  if (Batch.alias(Locate(A), Locate(B)) == AliasResult::NoAlias)
     return true;
   Needed.emplace_back(&A, &B);
   return Needed.size() <= MaxChecks && extentOver(A, L) && extentOver(B, L);

@@ -56,7 +56,7 @@ private:
   std::optional<Extent> extentOver(Instruction &Access, const Loop &L);
 
   BasicAAResult Basic;
-  TypeBasedAAResult TypeBased{false};
+  TypeBasedAAResult TypeBased = TypeBasedAAResult(ADPASS_TYPE_BASED_ARGS);
   AAResults AA;
   SCEVExpander Expander;
 };

@@ -2,8 +2,9 @@
 # Neither includes a CUDA header, so both build where there is no toolkit.
 
 # The switch between fibers is written in x86-64 assembly.
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(STATUS "adpass-emu needs x86-64 Linux and is not built")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" OR
+   LLVM_VERSION_MAJOR LESS 22)
+  message(STATUS "adpass-emu needs x86-64 Linux and LLVM 22, and is not built")
   return()
 endif()
 
