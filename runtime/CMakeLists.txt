@@ -12,7 +12,8 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
 function(compile output source)
   cmake_path(ABSOLUTE_PATH source)
   add_custom_command(OUTPUT ${output} DEPENDS "${source}" ${headers} VERBATIM
-                     COMMAND "${ADPASS_CLANG}" ${flags} ${ARGN} "${source}" -o ${output})
+                     COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} "${ADPASS_CLANG}" ${flags} ${ARGN}
+                             "${source}" -o ${output})
 endfunction()
 
 function(embed name input)
