@@ -1,8 +1,16 @@
 cmake_minimum_required(VERSION 3.21)
+
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
 # C is enabled because LLVM's package configuration runs C feature checks.
-project(ADPass LANGUAGES C CXX)
+project(ADPass VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Automatic differentiation of C, C++ and CUDA, as a clang plugin")
 
 option(ADPASS_SANITIZE "Build the plugin with ASan, UBSan and assertions" OFF)
+option(ADPASS_ONLY_PLUGIN "Leave out the emulator, the tests and CPack" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -27,5 +35,9 @@ add_subdirectory(pass)
 if(ADPASS_SANITIZE)
   include(cmake/Sanitize.cmake)
 endif()
-add_subdirectory(tools/emu)
-add_subdirectory(test)
+include(cmake/Install.cmake)
+if(NOT ADPASS_ONLY_PLUGIN)
+  add_subdirectory(tools/emu)
+  add_subdirectory(test)
+  include(cmake/Package.cmake)
+endif()

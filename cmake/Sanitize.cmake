@@ -3,7 +3,7 @@
 
 # The vptr check needs type information that libLLVM doesn't export for every class.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-target_compile_options(ADPass PRIVATE ${sanitizers} -UNDEBUG -O1 -g1 -fno-omit-frame-pointer)
+target_compile_options(ADPassStages PRIVATE ${sanitizers} -UNDEBUG -O1 -g1 -fno-omit-frame-pointer)
 target_link_options(ADPass PRIVATE ${sanitizers})
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -22,5 +22,5 @@ foreach(name IN LISTS runtime_names)
 endforeach()
 if(NOT ADPASS_SANITIZER_RUNTIME)
   message(FATAL_ERROR "${CMAKE_CXX_COMPILER} has no shared ASan runtime. On Debian, clang's is in "
-                      "libclang-rt-22-dev.")
+                      "libclang-rt-${LLVM_VERSION_MAJOR}-dev.")
 endif()

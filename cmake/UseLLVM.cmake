@@ -4,6 +4,10 @@
 # The most preferred comes first.
 set(llvm_versions 22 19)
 list(JOIN llvm_versions " or " llvm_choices)
+# Subproject.cmake asks for the version of the clang that will load the plugin.
+if(ADPASS_PREFERRED_LLVM IN_LIST llvm_versions)
+  list(PREPEND llvm_versions ${ADPASS_PREFERRED_LLVM})
+endif()
 
 if(LLVM_DIR)
   # Asked for a version, find_package would silently drop a folder that has another.
