@@ -3,7 +3,9 @@
 
 # The vptr check needs type information that libLLVM doesn't export for every class.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-target_compile_options(ADPassStages PRIVATE ${sanitizers} -UNDEBUG -O1 -g1 -fno-omit-frame-pointer)
+foreach(target ADPass ADPassStages)
+  target_compile_options(${target} PRIVATE ${sanitizers} -UNDEBUG -O1 -g1 -fno-omit-frame-pointer)
+endforeach()
 target_link_options(ADPass PRIVATE ${sanitizers})
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -59,6 +59,10 @@ static const char *missingSymbol() {
     if (Major != LLVM_VERSION_MAJOR || Minor != LLVM_VERSION_MINOR)
       refuse("LLVM " + std::to_string(Major) + "." + std::to_string(Minor) + "." +
              std::to_string(Patch));
+#ifndef NDEBUG
+    // With assertions, LLVM's headers may name functions that its release builds leave out.
+    return;
+#endif
   }
   if (const char *Name = missingSymbol())
     refuse(std::string("another version or build of LLVM, which lacks ") + Name);
