@@ -3,7 +3,6 @@
 #include "Server.h"
 #include "requests/Registrations.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Plugins/PassPlugin.h"
 
 namespace adpass {
 
@@ -39,10 +38,14 @@ struct ADPass : PassInfoMixin<ADPass> {
     const SmallVector<Function *> Marked = markedKernels(M);
     const bool Serves = hasRequests(M) || !Marked.empty();
     const bool LinksLater = InCompiler && isForLinkTime(M);
-    Registrations Rules(M);
+    Registrations Rules(M, !InCompiler);
     if (!Serves && Rules.empty())
       return PreservedAnalyses::all();
-    if (Serves)
+    if (Serves && !InCompiler)
+      Rules.warnIfInlined();
+    if (Serves && !ServesDevices && (isDevice(M) || !Marked.empty()))
+      M.getContext().emitError("ADPass: kernels need the plugin that is built for LLVM 22");
+    else if (Serves)
       serve(M, Marked, LinksLater);
     LinksLater ? Rules.keepForLinker() : Rules.retire();
     return PreservedAnalyses::none();
@@ -75,5 +78,5 @@ static void registerCallbacks(PassBuilder &PB) {
 } // namespace adpass
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "ADPass", "0.1", adpass::registerCallbacks};
+  return {LLVM_PLUGIN_API_VERSION, "ADPass", ADPASS_VERSION, adpass::registerCallbacks};
 }

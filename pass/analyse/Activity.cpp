@@ -34,7 +34,8 @@ void Activity::connect(const Object *From, Property Cause, const Object *To, Pro
     return;
   Edges[From->Id * NumProperties + Cause].push_back(To->Id * NumProperties + Effect);
   if (Cause == Active && Effect == Active && TracksTangents &&
-      !(To->Kind == Object::Register && isOperation(*To->Origin, "given")))
+      !(To->Kind == Object::Register &&
+        (isOperation(*To->Origin, "given") || isOperation(*To->Origin, "ruled"))))
     Edges[From->Id * NumProperties + Tangent].push_back(To->Id * NumProperties + Tangent);
 }
 
@@ -106,7 +107,7 @@ void Activity::connectLaunch(const Launch &L) {
   for (const Launch::Operand Which : {Launch::Pack, Launch::Adjoints}) {
     auto Connect = [&](const Object *Obj, bool Written) {
       connect(Obj, Active, Kernel, Active);
-      Launched.insert(Obj);
+      HandedOut.insert(Obj);
       for (const Property Effect : {Active, Untyped})
         if (Written || Which == Launch::Adjoints)
           connect(Kernel, Active, Obj, Effect);
@@ -122,13 +123,15 @@ void Activity::connectLaunch(const Launch &L) {
 /// All that a rule may write depends on all that it is given. It needs a shadow for each.
 void Activity::connectCustom(const CustomCall &C) {
   const Object *Rule = Pointers.registerOf(C.Call);
-  for (auto [Pointer, Access] : C.pointers(CustomCall::HasShadow))
+  for (auto [Pointer, Access] : C.pointers())
     for (const Object *Obj : Pointers.reachedFrom(Pointer, Access & CustomCall::Follows)) {
       if (Obj->isConstant() || (Obj->Beyond == Obj && Obj->Kind != Object::Caller))
         continue;
       connect(Obj, Active, Rule, Active);
+      if (!(Access & CustomCall::HasShadow))
+        continue;
       connect(Obj->isLocal() ? Rule : Obj, Active, Obj, Shadowed);
-      Launched.insert(Obj);
+      HandedOut.insert(Obj);
       for (const Property Effect : {Active, Untyped})
         if (Access & CustomCall::Writes)
           connect(Rule, Active, Obj, Effect);
@@ -298,7 +301,7 @@ bool Activity::isAmbiguous(const Transfer &T) const {
   return Contents.of(T).Gaps &&
          any_of(Pointers.places(T.From), [&](const Place &P) { return is(*P.Obj, Untyped); }) &&
          any_of(Pointers.places(T.To), [&](const Place &P) {
-           return P.Obj->Kind == Object::Caller || P.Obj->Escapes || Launched.contains(P.Obj);
+           return P.Obj->Kind == Object::Caller || P.Obj->Escapes || HandedOut.contains(P.Obj);
          });
 }
 

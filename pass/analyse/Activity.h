@@ -79,7 +79,8 @@ private:
 
   std::vector<SmallVector<unsigned, 0>> Edges;
   BitVector Holds;
-  DenseSet<const Object *> Launched, Integers, Aliased;
+  DenseSet<const Object *> HandedOut; ///< To a kernel or a rule.
+  DenseSet<const Object *> Integers, Aliased;
   bool ReadsAmbient = false, InDetachedCode = false, TracksTangents = false;
   const Object *Visible = nullptr;
 };

@@ -129,7 +129,7 @@ void Analysis::record(Instruction &I, unsigned Position) {
           add(Writes, {&I, nullptr, Position, R.At.Obj});
       }
   if (const std::optional<CustomCall> C = CustomCall::of(I))
-    for (Value *Pointer : make_first_range(C->pointers(CustomCall::Writes)))
+    for (auto [Pointer, Does] : C->pointers(CustomCall::Writes))
       Write(Pointer);
   Cooperates |= Known && Known->Does == Role::Barrier;
   // Past an atomic or a fence, threads that run other code count too.
@@ -184,9 +184,7 @@ MemoryLocation Analysis::locate(const Access &A, bool UseTypes) const {
 bool Analysis::mayOverlap(const Access &A, const Access &B, bool UseTypes) {
   if (!A.Pointer || !B.Pointer || A.I->getFunction() != &Root || B.I->getFunction() != &Root)
     return true;
-  BatchAAResults Batch(AA);
-  Batch.enableCrossIterationMode();
-  return Batch.alias(locate(A, UseTypes), locate(B, UseTypes)) != AliasResult::NoAlias;
+  return mayAliasAcrossTrips(AA, locate(A, UseTypes), locate(B, UseTypes));
 }
 
 /// Whether an access in \p By may touch the memory of \p A after \p A has, or else at any time
@@ -269,14 +267,24 @@ void Analysis::markRead(const Access &A) {
 bool Analysis::isStale(const CustomCall &C, unsigned Position) {
   const AccessIndex Named{Writes.ByObject, {}};
   const Loop *L = C.Call->getFunction() == &Root ? LI.getLoopFor(C.Call->getParent()) : nullptr;
-  return any_of(C.pointers(CustomCall::ReadsLate), [&](std::pair<Value *, unsigned> Operand) {
-    const Access A{C.Call, Operand.first, Position};
+  SmallVector<std::pair<Value *, unsigned>> Read = C.pointers(CustomCall::ReadsLate);
+  if (ruleOf(*calleeOf(*C.Call), CustomCall::Halves).size() > 1)
+    for (auto [G, Stores] : variablesOf(*C.half(1)))
+      if (Active.Pointers.allocationOf(G))
+        Read.emplace_back(G, CustomCall::Follows);
+  return any_of(Read, [&](std::pair<Value *, unsigned> Operand) {
+    const auto [Pointer, Does] = Operand;
     const SaveAndRestore Others(Removed);
-    if (!L || !L->isLoopInvariant(A.Pointer) || !(Operand.second & CustomCall::Writes))
+    if (!L || !L->isLoopInvariant(Pointer) || !(Does & CustomCall::Writes))
       Removed.insert(C.Call);
-    return isFollowed(A, Named) || any_of(targetsOf(A), [&](const Place &At) {
-             return At.Obj->Kind == Object::Stack && !outlivesSweep(*At.Obj);
-           });
+    const auto Direct = Active.Pointers.reachedFrom(Pointer, false);
+    return isFollowed({C.Call, Pointer, Position}, Named) ||
+           any_of(Active.Pointers.reachedFrom(Pointer, Does & CustomCall::Follows),
+                  [&](Object *Obj) {
+                    return !outlivesSweep(*Obj) ||
+                           (!Direct.contains(Obj) &&
+                            isFollowed({C.Call, nullptr, Position, Obj}, Named));
+                  });
   });
 }
 

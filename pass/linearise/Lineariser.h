@@ -110,6 +110,7 @@ private:
   void launch(const Launch &L);
 
   // Custom.cpp
+  void mirrorIntegers(const CustomCall &C, Value *Pointer);
   void callCustom(const CustomCall &C);
   void checkLinearity(Instruction &I);
 

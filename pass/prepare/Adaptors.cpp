@@ -1,10 +1,9 @@
 // For `double f(double a, double *p, int n)`, with a rule for reverse mode:
 //
-//   wrapper(a, p, n)                            { *A = a; primal(a, A, p, n, R); return *R }
-//   primal(a, A, p, n, R)                       { *R = f(a, p, n) }
-//   first(a, A, p, n, R, dA, dp, dR)            { {tape, *R} = augmented(a, p, dp, n); return tape
-//   } second(a, A, p, n, R, dA, dp, dR, tape)     { *dA += reverse(a, p, dp, n, *dR, tape); *dR = 0
-//   }
+//   wrapper(a, p, n)                           *A = a; primal(a, A, p, n, R); return *R
+//   primal(a, A, p, n, R)                      *R = f(a, p, n)
+//   first(a, A, p, n, R, dA, dp, dR)           tape, *R = augmented(a, p, dp, n); return tape
+//   second(a, A, p, n, R, dA, dp, dR, tape)    *dA += reverse(a, p, dp, n, *dR, tape); *dR = 0
 //
 // The value `a` is passed beside its memory, since A is reused long before the reverse sweep.
 
@@ -13,7 +12,6 @@
 #include "prepare/Accesses.h"
 #include "support/Operations.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 namespace adpass {
 
@@ -46,8 +44,8 @@ public:
         RuleSigs(map_to_vector<2>(Rule, [](Function *Part) { return signatureOf(*Part); })),
         Result{Sig.Result}, B(F.getContext()) {}
 
-  /// What is wrong with the rule, or "".
-  std::string check();
+  /// Finds what the rule's parts return, and gives what is wrong with it, or "".
+  std::string match();
   Function *build(SmallVectorImpl<Function *> &Adaptors);
 
 private:
@@ -55,6 +53,9 @@ private:
     return Ty->isPointerTy() || (Forward && hasFloats(Ty));
   }
   bool takes(const Signature &Given, ArrayRef<Type *> Wanted) const;
+  std::string matchForward();
+  std::string matchReverse(SmallVectorImpl<Type *> &Wanted);
+  StructType *resultAs(unsigned Part, ArrayRef<Type *> Fields) const;
   void layOut();
 
   Function *begin(Type *Returned, ArrayRef<Type *> Params, StringRef Part);
@@ -90,14 +91,19 @@ bool Builder::takes(const Signature &Given, ArrayRef<Type *> Wanted) const {
   });
 }
 
-std::string Builder::check() {
-  SmallVector<Type *> Wanted, Floats;
+/// The struct of \p Fields, if a \p Part of the rule returns that; or else null.
+StructType *Builder::resultAs(unsigned Part, ArrayRef<Type *> Fields) const {
+  StructType *Wanted = StructType::get(F.getContext(), Fields);
+  Type *Given = RuleSigs[Part].Result;
+  return Fields.empty() || (Given && sameShape(Wanted, inMemory(Given), DL)) ? Wanted : nullptr;
+}
+
+std::string Builder::match() {
+  SmallVector<Type *> Wanted;
   for (const Parameter &P : Sig.Params) {
     if (!P.isDirect() && holds(P.Ty, &Type::isPointerTy))
       return "it takes a struct with pointers by value; pass the struct's address";
     Wanted.append(1 + isFollowedByShadow(P.Ty), P.Ty);
-    if (hasFloats(P.Ty))
-      Floats.push_back(P.Ty);
   }
   if (F.isVarArg() || Sig.Ambiguous || (Sig.Result && holds(Sig.Result, &Type::isPointerTy)))
     return "it is variadic or returns a pointer; give it fixed parameters, and an array to fill";
@@ -105,34 +111,57 @@ std::string Builder::check() {
     return quote(*Rule[0]) + " must take the same parameters, each " +
            (Forward ? "pointer and floating one followed by its tangent"
                     : "pointer followed by its shadow");
-  auto Returns = [&](const Signature &Part, ArrayRef<Type *> Fields, StructType *&Out) {
-    Out = StructType::get(F.getContext(), Fields);
-    return Fields.empty() || (Part.Result && sameShape(Out, inMemory(Part.Result), DL));
-  };
-  Type *Value = Sig.Result ? inMemory(Sig.Result) : nullptr;
-  if (Forward)
-    return !Value || Returns(RuleSigs[0], Value, Returned) ||
-                   (hasFloats(Value) && Returns(RuleSigs[0], {Value, Value}, Returned))
-               ? ""
-               : quote(*Rule[0]) + " must return the tangent, or a struct of the value and that";
+  return Forward ? matchForward() : matchReverse(Wanted);
+}
 
+std::string Builder::matchForward() {
+  if (!Sig.Result)
+    return "";
+  Type *Value = inMemory(Sig.Result);
+  Returned = resultAs(0, Value);
+  // The function is then called too, for its value.
+  for (size_t Index = 0, InRule = 0; Returned && hasFloats(Value) && Index < Sig.Params.size();
+       ++Index) {
+    Type *Ty = Sig.Params[Index].Ty;
+    if (Ty->isPointerTy() && !F.isDeclaration() &&
+        accessesThrough(argumentOf(*Rule[0], RuleSigs[0], InRule)) ==
+            (CustomCall::Reads | CustomCall::Writes))
+      return quote(*Rule[0]) +
+             " works in place, so it must return a struct of the value and the tangent";
+    InRule += 1 + isFollowedByShadow(Ty);
+  }
+  if (!Returned && hasFloats(Value))
+    Returned = resultAs(0, {Value, Value});
+  return Returned ? ""
+                  : quote(*Rule[0]) + " must return the tangent, or a struct of the value and that";
+}
+
+/// The first part takes \p Wanted.
+std::string Builder::matchReverse(SmallVectorImpl<Type *> &Wanted) {
+  SmallVector<Type *> Floats;
+  copy_if(Wanted, std::back_inserter(Floats), hasFloats);
+  Type *Value = Sig.Result ? inMemory(Sig.Result) : nullptr;
   if (hasFloats(Value))
     Wanted.push_back(Value);
-  if (RuleSigs[1].Params.size() == Wanted.size() + 1)
-    Wanted.push_back(Tape = RuleSigs[1].Params.back().Ty);
+  if (RuleSigs[1].Params.size() == Wanted.size() + 1) {
+    Tape = RuleSigs[1].Params.back().Ty;
+    Wanted.push_back(Tape);
+  }
   if (!takes(RuleSigs[1], Wanted))
     return quote(*Rule[1]) + " must take the parameters of " + quote(*Rule[0]) +
            (hasFloats(Value) ? ", the seed" : "") + " and the tape";
-  if (!Returns(RuleSigs[1], Floats, Gradients))
+  Gradients = resultAs(1, Floats);
+  if (!Gradients)
     return quote(*Rule[1]) + " must return the gradients of the floating parameters, in order";
   SmallVector<Type *> Fields{Tape, Value};
   erase(Fields, nullptr);
+  Returned = resultAs(0, Fields);
   // A tape that nothing takes may be returned all the same.
-  return Returns(RuleSigs[0], Fields, Returned) ||
-                 (!Tape && Returns(RuleSigs[0], {B.getPtrTy(), Value}, Returned))
-             ? ""
-             : quote(*Rule[0]) +
-                   " must return the tape, in a struct with the value if there is one";
+  if (!Returned && !Tape)
+    Returned = resultAs(0, {B.getPtrTy(), Value});
+  return Returned ? ""
+                  : quote(*Rule[0]) +
+                        " must return the tape, in a struct with the value if there is one";
 }
 
 /// Finds the accesses to each parameter, and its places among the operands.
@@ -173,7 +202,9 @@ void Builder::layOut() {
 
 Function *Builder::begin(Type *Returned, ArrayRef<Type *> Params, StringRef Part) {
   Function *New = createFunctionLike(*Rule[0], FunctionType::get(Returned, Params, false),
-                                     "adpass." + F.getName() + " " + Part);
+                                     "adpass." + F.getName() + "." + Part);
+  New->removeFnAttr(Detached);
+  New->addFnAttr(CustomCall::RuleOf, F.getName());
   if (!F.doesNotThrow())
     New->removeFnAttr(Attribute::NoUnwind);
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", New));
@@ -192,27 +223,32 @@ Value *Builder::given(const Item &Param) {
 /// The shadow of \p Param. Constant memory has none, so a rule is given zeros that it may write to.
 Value *Builder::standIn(const Item &Param, SmallVectorImpl<Value *> &Overlays) {
   Value *Primal = at(Param.Value), *Shadow = at(Param.Shadow);
-  Value *Overlay = Overlays.emplace_back(createLocal(B, B.getPtrTy()));
-  Value *Chosen = createLocal(B, B.getPtrTy());
-  B.CreateStore(Constant::getNullValue(B.getPtrTy()), Overlay);
   Value *IsConstant = B.CreateAnd(B.CreateICmpEQ(Shadow, Primal), B.CreateIsNotNull(Primal));
-  B.CreateStore(Shadow, Chosen);
-  Instruction *Found = B.CreateLoad(B.getPtrTy(), Chosen);
-  Instruction *End = B.CreateUnreachable();
-  B.SetInsertPoint(SplitBlockAndInsertIfThen(IsConstant, Found, false));
+  BasicBlock *Before = B.GetInsertBlock();
+  auto *Then = BasicBlock::Create(B.getContext(), "constant", Before->getParent());
+  auto *After = BasicBlock::Create(B.getContext(), "call", Before->getParent());
+  B.CreateCondBr(IsConstant, Then, After);
+  B.SetInsertPoint(Then);
   if (isDevice(*F.getParent())) {
     callRuntime(B, "fail",
                 B.CreateGlobalString("the rule for " + quote(F) +
                                      " is given constant memory; pass that with a shadow"));
-    Overlays.pop_back();
-  } else {
-    Value *Fresh = callRuntime(B, "overlay_open", {}, B.getPtrTy());
-    B.CreateStore(Fresh, Overlay);
-    B.CreateStore(createPure(B, "overlay", B.getPtrTy(), {Fresh, Primal}), Chosen);
+    B.CreateBr(After);
+    B.SetInsertPoint(After);
+    return Shadow;
   }
-  B.SetInsertPoint(End->getParent());
-  End->eraseFromParent();
-  return Found;
+  Value *Overlay = callRuntime(B, "overlay_open", {}, B.getPtrTy());
+  Value *Zeros = createPure(B, "overlay", B.getPtrTy(), {Overlay, Primal});
+  B.CreateBr(After);
+  B.SetInsertPoint(After);
+  auto Merge = [&](Value *Usual, Value *ForConstant) {
+    PHINode *Phi = B.CreatePHI(B.getPtrTy(), 2);
+    Phi->addIncoming(Usual, Before);
+    Phi->addIncoming(ForConstant, Then);
+    return Phi;
+  };
+  Overlays.push_back(Merge(Constant::getNullValue(B.getPtrTy()), Overlay));
+  return Merge(Shadow, Zeros);
 }
 
 /// Calls a \p Part of the rule, and returns the memory that has its result.
@@ -235,7 +271,7 @@ Value *Builder::callRule(unsigned Part, ArrayRef<Value *> Last) {
   Value *Memory = Ty ? createPrivate(B, Ty) : nullptr;
   createCall(B, *Rule[Part], RuleSigs[Part], Args, Memory);
   for (Value *Overlay : Overlays)
-    callRuntime(B, "overlay_close", B.CreateLoad(B.getPtrTy(), Overlay));
+    callRuntime(B, "overlay_close", Overlay);
   return Memory;
 }
 
@@ -252,7 +288,10 @@ void Builder::defineFirst() {
   const unsigned Last = Result.Ty ? Returned->getNumElements() - 1 : 0;
   if (Forward && hasFloats(Result.Ty)) {
     Deliver(Last, Result.Shadow);
-    Last ? Deliver(0, Result.Memory) : callPrimal();
+    if (Last)
+      Deliver(0, Result.Memory);
+    else
+      callPrimal();
   } else if (Result.Ty) {
     Deliver(Last, Result.Memory);
   }
@@ -334,7 +373,7 @@ Function *Builder::build(SmallVectorImpl<Function *> &Adaptors) {
 Expected<Function *> wrapForRule(Function &F, Mode Direction,
                                  SmallVectorImpl<Function *> &Adaptors) {
   Builder Parts(F, Direction);
-  if (const std::string Problem = Parts.check(); !Problem.empty())
+  if (const std::string Problem = Parts.match(); !Problem.empty())
     return createStringError(Problem);
   return Parts.build(Adaptors);
 }

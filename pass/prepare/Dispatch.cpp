@@ -1,6 +1,7 @@
 #include "prepare/Dispatch.h"
 
 #include "prepare/Bodies.h"
+#include "requests/Registrations.h"
 #include "requests/Request.h"
 #include "rules/Library.h"
 #include "support/Operations.h"
@@ -29,6 +30,15 @@ static bool isVirtualTable(const User &U) {
          any_of(U.users(), [](const User *Outer) { return isVirtualTable(*Outer); });
 }
 
+/// Whether \p U is a part of a registration or an annotation, which the program doesn't call
+/// through.
+static bool isForPlugin(const User &U) {
+  if (const auto *G = dyn_cast<GlobalVariable>(&U))
+    return isRegistration(*G) || G->getSection() == "llvm.metadata";
+  return isa<ConstantAggregate>(U) &&
+         all_of(U.users(), [](const User *Outer) { return isForPlugin(*Outer); });
+}
+
 /// Whether the address that \p Taken yields may be the one that \p Call goes to.
 static bool mayReach(const Use &Taken, const CallBase &Call) {
   const User *By = Taken.getUser();
@@ -39,7 +49,7 @@ static bool mayReach(const Use &Taken, const CallBase &Call) {
     return any_of(By->uses(), [&](const Use &U) { return mayReach(U, Call); });
   const auto *Load = dyn_cast<LoadInst>(Call.getCalledOperand());
   if (!isVirtualTable(*By))
-    return !isa<ICmpInst>(By);
+    return !isa<ICmpInst>(By) && !isForPlugin(*By);
   // A library need not export what its virtual tables name.
   if (const bool Defined = !cast<GlobalValue>(Taken)->isDeclaration(); !Load || !Defined)
     return Defined;

@@ -63,7 +63,7 @@ private:
   Candidates *Targets;
   Substitution &Rules;
   bool Dispatching = false;
-  DenseMap<std::pair<Function *, Substitution::Context>, Function *> Clones;
+  DenseMap<std::tuple<Function *, StringRef, StringRef>, Function *> Clones;
   SetVector<Function *> Owned;
   SmallVector<Function *> BottomUp;
   SmallPtrSet<Function *, 16> Visited, Open;
@@ -93,7 +93,7 @@ static void locate(Function &F, StringRef Name) {
 }
 
 Function *Flattener::cloneOf(Function &Original, Substitution::Context In) {
-  Function *&Clone = Clones[{&Original, In}];
+  Function *&Clone = Clones[{&Original, In.Detachment, In.Within}];
   if (!Clone) {
     ServeRequests(Original);
     ValueToValueMapTy Map;
@@ -116,9 +116,7 @@ Function *Flattener::cloneOf(Function &Original, Substitution::Context In) {
 bool Flattener::cloneCallees(Function &F) {
   if (Dispatching)
     dispatchIndirectCalls(F, *Targets);
-  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
-    if (auto *Call = dyn_cast<CallBase>(I); Call && !Owned.contains(calleeOf(*Call)))
-      Rules.apply(*Call);
+  Rules.apply(F, [&](Function *Callee) { return Owned.contains(Callee); });
   fixVariadicCalls(F);
   supplyBodies(F);
   raiseHalfCalls(F);
@@ -186,7 +184,8 @@ static bool belongsInRoot(Instruction &I) {
   const LibraryCall *Known = findLibraryCall(I);
   const std::optional<CustomCall> Custom = CustomCall::of(I);
   return (Known && Known->Does == Role::Barrier) || laneMaskOf(I) || usesDeviceVariables(I) ||
-         (Custom && !Custom->pointers(CustomCall::ReadsLate).empty());
+         (Custom && (!Custom->pointers(CustomCall::ReadsLate).empty() ||
+                     !Custom->pointers(CustomCall::Follows).empty()));
 }
 
 /// One round of inlining. Returns whether it exposed calls to functions that have no clone yet.

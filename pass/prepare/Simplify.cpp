@@ -103,13 +103,37 @@ void simplify(Function &F) {
                "simplifycfg");
 }
 
+/// Runs a \p Pipeline that has LICM. That may swap two steps of an address, if the first has no
+/// other use, and a struct would then seem to lie where it doesn't. So such a step is given a
+/// second use.
+static void runWithHoisting(Function &F, StringRef Pipeline) {
+  static constexpr StringLiteral Pin = "adpass.pin";
+  for (Instruction &I : make_filter_range(instructions(F), IsaPred<GetElementPtrInst>)) {
+    auto *First = dyn_cast<GetElementPtrInst>(I.getOperand(0));
+    if (!First || First->hasAllConstantIndices() ||
+        (!HoistsMemberOffsets && cast<GetElementPtrInst>(I).hasAllConstantIndices()))
+      continue;
+    Type *Element = First->getSourceElementType();
+    while (Element->isArrayTy())
+      Element = Element->getArrayElementType();
+    if (Element->isStructTy())
+      IRBuilder<>(&I)
+          .CreateAlignmentAssumption(F.getDataLayout(), First, 1)
+          ->setMetadata(Pin, MDNode::get(F.getContext(), {}));
+  }
+  runPasses(F, Pipeline);
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (I.hasMetadata(Pin))
+      I.eraseFromParent();
+}
+
 void finishSimplifying(Function &F) {
   raiseAtomicLoops(F);
   // A load that leaves its loop loses its line, which the remarks on its gradient need.
   SmallVector<std::pair<WeakVH, DebugLoc>> Loads;
   for (Instruction &I : make_filter_range(instructions(F), IsaPred<LoadInst>))
     Loads.emplace_back(&I, I.getDebugLoc());
-  runPasses(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
+  runWithHoisting(F, "lower-constant-intrinsics,loop-mssa(loop-rotate,licm<no-allowspeculation>)");
   for (Instruction &I : instructions(F))
     if (auto *Bytes = dyn_cast<MemIntrinsic>(&I))
       keepMembersApart(*Bytes);
@@ -118,7 +142,11 @@ void finishSimplifying(Function &F) {
   // Unrolling a short loop lets the small arrays that it indexes become values.
   runPasses(F, "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa");
   prepareToSplitVectors(F);
-  runPasses(F, "scalarizer,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce");
+  runPasses(F, "scalarizer");
+  foldCasts(F);
+  runPasses(F, "early-cse<memssa>,simplifycfg");
+  runWithHoisting(F, "loop-mssa(licm)");
+  runPasses(F, "early-cse,adce");
   for (auto &[Load, Line] : Loads)
     if (Load && !cast<Instruction>(Load)->getDebugLoc())
       cast<Instruction>(Load)->setDebugLoc(Line);

@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 namespace adpass {
@@ -24,23 +25,23 @@ Substitution::Context Substitution::contextOf(const CallBase &Call) {
 }
 
 static bool suspendsRule(Substitution::Context In, const Function &F) {
-  return !In.first.empty() || is_contained(split(In.second, ' '), F.getName());
+  return !In.Detachment.empty() || is_contained(split(In.Within, ' '), F.getName());
 }
 
 void Substitution::enter(Function &Clone, const Function &Original, Context In) {
   Clone.removeFnAttr(StandsFor);
-  if (hasRule(Original) && In.first != Always && suspendsRule(In, Original))
+  if (hasRule(Original) && suspendsRule(In, Original))
     Clone.addFnAttr(StandsFor, Original.getName());
-  if (!In.first.empty())
-    Clone.addFnAttr(Detached, In.first);
+  if (!In.Detachment.empty())
+    Clone.addFnAttr(Detached, In.Detachment);
   for (Instruction &I : instructions(Clone))
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       // To an outer request, an adaptor is ordinary code.
       if (!Original.hasMetadata(CustomCall::Halves))
         Call->removeFnAttr(CustomCall::Mark);
       Call->removeFnAttr(Within);
-      if (!In.second.empty())
-        Call->addFnAttr(Attribute::get(Clone.getContext(), Within, In.second));
+      if (!In.Within.empty())
+        Call->addFnAttr(Attribute::get(Clone.getContext(), Within, In.Within));
     }
 }
 
@@ -50,13 +51,29 @@ bool Substitution::isBoundary(const CallBase &Call) {
          detachmentOf(Callee) != detachmentOf(*Call.getFunction());
 }
 
+static Function *libmFunction(const Instruction &I, StringRef Name) {
+  return I.getModule()->getFunction(mathSymbol(*I.getModule(), Name, I.getType(), false));
+}
+
 /// The function that the source calls, where the compiler has put an intrinsic in its place.
 static Function *sourceCallee(CallBase &Call) {
-  Module &M = *Call.getModule();
-  for (const StringRef Name : Call.getIntrinsicID() ? mathName(Call).Readings : MathName().Readings)
-    if (Call.getType()->isFloatingPointTy())
-      return M.getFunction(mathSymbol(M, Name, Call.getType(), false));
-  return calleeOf(Call);
+  if (!Call.getIntrinsicID() || !Call.getType()->isFloatingPointTy())
+    return calleeOf(Call);
+  StringRef Name = Intrinsic::getBaseName(Call.getIntrinsicID());
+  Name.consume_front("llvm.");
+  return libmFunction(Call, Name == "maxnum" ? "fmax" : Name == "minnum" ? "fmin" : Name);
+}
+
+/// Without errno, fmod becomes an instruction. Makes it a call again if that has a mark.
+static CallBase *restoreCall(Instruction &I) {
+  Function *F = I.getOpcode() == Instruction::FRem && I.getType()->isFloatingPointTy()
+                    ? libmFunction(I, "fmod")
+                    : nullptr;
+  if (!F || (!hasRule(*F) && !F->hasFnAttribute(Detached)))
+    return dyn_cast<CallBase>(&I);
+  CallInst *Call = CallInst::Create(F, {I.getOperand(0), I.getOperand(1)});
+  ReplaceInstWithInst(&I, Call);
+  return Call;
 }
 
 static void replaceWithOperation(CallBase &Call, StringRef Name) {
@@ -98,8 +115,12 @@ void Substitution::apply(CallBase &Call) {
   Function *F = sourceCallee(Call);
   if (!F)
     return;
+  if (F->hasFnAttribute(Detached) && Call.getIntrinsicID())
+    Call.addFnAttr(F->getFnAttribute(Detached));
   if (F->hasFnAttribute(OperationName))
     return replaceWithOperation(Call, F->getFnAttribute(OperationName).getValueAsString());
+  if (detachmentOf(*Call.getFunction()) == Always)
+    return;
   if (F->hasFnAttribute(StandsFor)) {
     F = F->getParent()->getFunction(F->getFnAttribute(StandsFor).getValueAsString());
     if (F->getFunctionType() != Call.getFunctionType())
@@ -109,7 +130,8 @@ void Substitution::apply(CallBase &Call) {
                           DS_Warning);
     Call.setCalledFunction(F);
   }
-  const Context In = contextOf(Call);
+  // A rule outranks its own function's being inactive.
+  const Context In{detachmentOf(*Call.getFunction()), contextOf(Call).Within};
   if (!hasRule(*F) || suspendsRule(In, *F))
     return;
   Function *StandIn = standInFor(*F, Call);
@@ -118,7 +140,13 @@ void Substitution::apply(CallBase &Call) {
   if (!StandIn)
     return;
   Call.setCalledFunction(StandIn);
-  Call.addFnAttr(Attribute::get(Call.getContext(), Within, (In.second + " " + F->getName()).str()));
+  Call.addFnAttr(Attribute::get(Call.getContext(), Within, (In.Within + " " + F->getName()).str()));
+}
+
+void Substitution::apply(Function &F, function_ref<bool(Function *)> IsClone) {
+  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
+    if (CallBase *Call = restoreCall(*I); Call && !IsClone(calleeOf(*Call)))
+      apply(*Call);
 }
 
 Substitution::~Substitution() { eraseFunctions(to_vector(make_second_range(Wrappers))); }
@@ -127,7 +155,7 @@ void endSubstitution(Function &F) {
   if (detachmentOf(F) == Once)
     F.removeFnAttr(Detached);
   for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (isOperation(I, "given") || isOperation(I, "tangent")) {
+    if (isRuleOperation(I)) {
       I.replaceAllUsesWith(I.getOperand(0));
       I.eraseFromParent();
     }

@@ -11,16 +11,18 @@ namespace adpass {
 
 class Substitution {
 public:
-  /// What the clones of one function differ in: how far they are detached, and the functions whose
-  /// substitutes they are within.
-  using Context = std::pair<StringRef, StringRef>;
+  /// What the clones of one function differ in.
+  struct Context {
+    StringRef Detachment; ///< Always, Once or "".
+    StringRef Within;     ///< The names of the functions whose substitutes lead here.
+  };
 
   Substitution(Mode Direction, Diagnostics &Diags) : Direction(Direction), Diags(Diags) {}
   Substitution(const Substitution &) = delete;
   ~Substitution();
 
-  /// Redirects \p Call, or replaces it with an operation, if its callee has a rule.
-  void apply(CallBase &Call);
+  /// Redirects each call in \p F whose callee has a rule, or replaces it with an operation.
+  void apply(Function &F, function_ref<bool(Function *)> IsClone);
 
   static Context contextOf(const CallBase &Call);
   /// Puts the new \p Clone of \p Original in a context.
@@ -31,6 +33,7 @@ public:
   SmallVector<Function *, 0> Adaptors;
 
 private:
+  void apply(CallBase &Call);
   Function *standInFor(Function &F, CallBase &Call);
 
   const Mode Direction;

@@ -1,6 +1,7 @@
 #include "prepare/Vectors.h"
 
 #include "support/Operations.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -92,6 +93,13 @@ void prepareToSplitVectors(Function &F) {
   forEach(F, skipCast);
   forEach(F, castWhole);
   forEach(F, hideResult);
+}
+
+void foldCasts(Function &F) {
+  for (Instruction &I : instructions(F))
+    for (Use &U : I.operands())
+      if (auto *Cast = dyn_cast<ConstantExpr>(U); Cast && !Cast->getType()->isPointerTy())
+        U.set(ConstantFoldConstant(Cast, F.getDataLayout()));
 }
 
 } // namespace adpass

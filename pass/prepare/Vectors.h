@@ -7,4 +7,7 @@ namespace adpass {
 
 void prepareToSplitVectors(Function &F);
 
+/// Evaluates the casts of constant vectors that splitting may leave, so that masks can be read.
+void foldCasts(Function &F);
+
 } // namespace adpass

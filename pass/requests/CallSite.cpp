@@ -22,6 +22,7 @@ public:
 private:
   Value *convert(Value *V, Type *Ty, bool Signed = true);
   Value *zeroed(Type *Ty);
+  Value *privateFor(Type *Ty);
   Value *keep(uint64_t Size);
   uint64_t key() const;
   Value *pass(const Passed &Given, const Parameter &P);
@@ -44,14 +45,14 @@ Value *CallSite::convert(Value *V, Type *Ty, bool Signed) {
   return B.CreateCast(CastInst::getCastOpcode(V, Signed, Ty, true), V, Ty);
 }
 
-/// Private memory for \p Ty. It is fresh, unless the first half has used it.
 Value *CallSite::zeroed(Type *Ty) {
-  const uint64_t Size = alignTo(DL.getTypeAllocSize(Ty), 8);
-  Value *Memory = Tape ? keep(Size) : createPrivate(B, Ty);
-  if (!Tape)
-    B.CreateMemSet(Memory, B.getInt8(0), Size, alignmentInPrivate(0));
+  Value *Memory = createPrivate(B, Ty);
+  B.CreateMemSet(Memory, B.getInt8(0), alignTo(DL.getTypeAllocSize(Ty), 8), alignmentInPrivate(0));
   return Memory;
 }
+
+/// The entry's memory for \p Ty. It has zeros, unless the first half has used it.
+Value *CallSite::privateFor(Type *Ty) { return Tape ? keep(DL.getTypeAllocSize(Ty)) : zeroed(Ty); }
 
 /// Both halves ask for the same pieces of the tape, in the same order.
 Value *CallSite::keep(uint64_t Size) {
@@ -60,7 +61,8 @@ Value *CallSite::keep(uint64_t Size) {
 
 /// Tells apart the requests whose halves don't belong together.
 uint64_t CallSite::key() const {
-  std::string Text = R.Target->getName().split('.').first.str() + ' ' + utostr(R.Width);
+  std::string Text = R.Target->getName().split('.').first.str() + ' ' + utostr(R.Width) +
+                     (R.ConstantResult ? "c" : " ");
   for (const RequestArgument &Arg : R.Args)
     Text += utostr(to_underlying(Arg.Kind == Marker::DupNoNeed ? Marker::Dup : Arg.Kind));
   return xxh3_64bits(Text);
@@ -73,7 +75,7 @@ Value *CallSite::pass(const Passed &Given, const Parameter &P) {
                    !R.Call->paramHasAttr(U.getOperandNo(), Attribute::ZExt) &&
                        !U->getType()->isIntegerTy(1));
   }
-  Value *Memory = zeroed(P.Ty);
+  Value *Memory = privateFor(P.Ty);
   if (R.Part == Half::Second)
     return Memory;
   if (Given.ByVal)
@@ -98,7 +100,6 @@ void CallSite::deliver() {
   if (!Want)
     return;
   auto *Have = StructType::get(B.getContext(), R.resultFields());
-  Tape = nullptr;
   Value *Packed = zeroed(sizeOf(Have, DL) > sizeOf(Want, DL) ? Have : Want);
   for (auto [I, Field] : enumerate(Fields))
     B.CreateMemCpy(B.CreateStructGEP(Have, Packed, I), {}, Field, {},
@@ -118,16 +119,16 @@ void CallSite::gather() {
     Args.push_back(pass(Arg.Primal, P));
     for (unsigned I = 0; I < R.Width && Arg.hasShadow(P); ++I) {
       Value *Shadow = Shadows.emplace_back(
-          Arg.Kind == Marker::Out ? Fields.emplace_back(zeroed(P.Ty)) : shadowFor(Arg, P, I));
+          Arg.Kind == Marker::Out ? Fields.emplace_back(privateFor(P.Ty)) : shadowFor(Arg, P, I));
       // The tape may hold addresses within the shadow, so that can't be exchanged for another.
       if (Tape && P.isDirect())
         callRuntime(B, "split_bind", {keep(DL.getPointerSize()), Shadow, B.getInt32(!!R.Tape)});
     }
   }
   if (R.Sig.Result)
-    Args.push_back(zeroed(R.Sig.Result));
+    Args.push_back(privateFor(R.Sig.Result));
   for (unsigned I = 0; I < R.Width && R.hasActiveResult(); ++I) {
-    Shadows.push_back(zeroed(R.Sig.Result));
+    Shadows.push_back(privateFor(R.Sig.Result));
     if (R.Direction == Mode::Forward)
       Fields.push_back(Shadows.back());
     else
@@ -160,11 +161,12 @@ void CallSite::emit(Function &Derivative, Function *Reverse) {
 }
 
 void CallSite::emitSecondHalf() {
-  callRuntime(B, "split_check", {Tape = *R.Tape, B.getInt64(key())});
+  Tape = *R.Tape;
+  callRuntime(B, "split_check", {Tape, B.getInt64(key())});
   gather();
   callRuntime(B, "split_reverse", Tape);
   deliver();
-  callRuntime(B, "split_close", R.Tape->get());
+  callRuntime(B, "split_close", Tape);
   discardRequest(*R.Call);
 }
 

@@ -7,7 +7,7 @@
 namespace adpass {
 
 StringRef adviceFor(const GlobalValue &G) {
-  static constexpr std::pair<StringLiteral, StringLiteral> Refused[] = {
+  static constexpr std::pair<StringLiteral, StringLiteral> Table[] = {
       {"__enzyme_fwdsplit __enzyme_register_splitderivative",
        "use __enzyme_fwddiff, and rules for that"},
       {"__enzyme_augmentsize enzyme_allocated enzyme_tape",
@@ -23,17 +23,16 @@ StringRef adviceFor(const GlobalValue &G) {
       {"__enzyme_truncate __enzyme_expand __enzyme_error_estimate __enzyme_likelihood "
        "__enzyme_trace __enzyme_condition __enzyme_sample __enzyme_observe",
        "ADPass only differentiates"},
-      {"enzyme_noret", "declare the request void"},
-      {"enzyme_const_return", "give a seed of zero as the last argument"},
+      {"__enzyme_iter", "loops need no help, so remove the call"},
       {"enzyme_byref enzyme_interleave", "follow each argument with its own shadow"}};
   const StringRef Symbol = G.getName();
   if (!Symbol.contains("enzyme_"))
     return "";
   // A marker goes by its whole name, and the others may have a suffix.
-  for (auto [Names, Advice] : Refused)
+  for (auto [Names, Advice] : Table)
     for (const StringRef Name : split(Names, ' '))
       if (Name.starts_with("__") ? Symbol.contains(Name)
-                                 : isa<GlobalVariable>(G) && Symbol.ends_with(Name))
+                                 : G.getValueType()->isIntegerTy(32) && Symbol.ends_with(Name))
         return Advice;
   return "";
 }

@@ -22,7 +22,8 @@ static void visitUsersFirst(Function &F, DenseSet<Function *> &Seen,
   for (Value *User : Users)
     if (User)
       visitUsersFirst(*cast<Function>(User), Seen, Serve);
-  if (F.isDefTriviallyDead() && !isKernel(F)) {
+  // The functions of a derivative are erased together.
+  if (F.isDefTriviallyDead() && !isKernel(F) && !F.getName().starts_with("adpass.")) {
     Seen.erase(&F);
     F.eraseFromParent();
   } else {

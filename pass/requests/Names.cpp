@@ -42,6 +42,8 @@ static std::optional<Marker> markerNamed(const GlobalVariable &G) {
       .Case("dupnoneed", Marker::DupNoNeed)
       .Case("out", Marker::Out)
       .Case("primal_return", Marker::PrimalReturn)
+      .Case("noret", Marker::NoPrimalReturn)
+      .Case("const_return", Marker::ConstReturn)
       .Case("runtime_activity", Marker::Ignored)
       .Case("strong_zero", Marker::Ignored)
       .Case("active_return", Marker::Ignored)

@@ -19,7 +19,8 @@ static std::string describe(Type *Ty) {
 }
 
 bool Request::hasActiveResult() const {
-  return Sig.Result && (Direction == Mode::Forward || Sig.Result->isFloatingPointTy());
+  return Sig.Result && !ConstantResult &&
+         (Direction == Mode::Forward || Sig.Result->isFloatingPointTy());
 }
 
 SmallVector<Type *> Request::resultFields() const {
@@ -30,7 +31,7 @@ SmallVector<Type *> Request::resultFields() const {
     Fields.push_back(inMemory(Sig.Result));
   if (Part == Half::First)
     return Fields;
-  if (Direction == Mode::Forward && Sig.Result)
+  if (Direction == Mode::Forward && hasActiveResult())
     Fields.append(Width, inMemory(Sig.Result));
   for (auto [Arg, P] : zip(Args, Sig.Params))
     if (Arg.Kind == Marker::Out)
@@ -101,7 +102,9 @@ std::optional<Marker> Parser::readMarkers() {
     if (!M)
       break;
     Next += M == Marker::Width || M == Marker::Join ? 2 : 1;
-    R.ReturnsPrimal |= M == Marker::PrimalReturn;
+    if (M == Marker::PrimalReturn || M == Marker::NoPrimalReturn)
+      R.ReturnsPrimal = M == Marker::PrimalReturn;
+    R.ConstantResult |= M == Marker::ConstReturn;
     if (M >= Marker::PrimalReturn)
       continue;
     ++NumMarked;
@@ -189,7 +192,7 @@ bool Parser::readArgument(Parameter &P, const Twine &What) {
 }
 
 bool Parser::checkResult() {
-  if (R.Direction == Mode::Reverse && R.Sig.Result && !R.hasActiveResult() &&
+  if (R.Direction == Mode::Reverse && R.Sig.Result && !R.hasActiveResult() && !R.ConstantResult &&
       holds(R.Sig.Result, &Type::isFloatingPointTy))
     return fail(quote(*R.Target) + " returns a struct or vector, which reverse mode can't seed; " +
                 "return it through a pointer, and put the seed in that pointer's shadow");

@@ -19,6 +19,8 @@ static constexpr StringLiteral Annotations = "llvm.global.annotations";
 /// An attribute that lists those which keepForLinker() has added.
 static constexpr StringLiteral Shielded = "adpass.shielded";
 
+static constexpr StringLiteral SecondRule = "gives a second rule to one function";
+
 static SmallVector<Constant *> entriesOf(Constant &Table) {
   if (!isa<ConstantAggregate>(Table))
     return {cast<Constant>(Table.stripPointerCastsAndAliases())};
@@ -47,13 +49,10 @@ void forEachAnnotation(Module &M, function_ref<void(StringRef, ArrayRef<Constant
   }
 }
 
-static bool isRegistration(StringRef Name) {
-  return any_of(ArrayRef<StringRef>{"register_", "inactive", "function_like", "allocation_like"},
-                [&](StringRef Word) { return mentions(Name, Word); });
-}
+using Entries = ArrayRef<Constant *>;
 
-static StringRef enrolMaths(Function &F, StringRef Name) {
-  F.addFnAttr(MathsName, Name);
+static StringRef enrolMaths(Function &F, StringRef Name, Entries Rest) {
+  F.addFnAttr(MathsName, Rest.empty() ? Name.split('=').second : textAt(Rest[0]));
   CallInst *Trial = CallInst::Create(&F, SmallVector<Value *>(make_pointer_range(F.args())));
   const bool Known = findMathRule(*Trial);
   Trial->deleteValue();
@@ -72,83 +71,111 @@ static bool setParam(Constant *F, uint64_t Index, Type::TypeID Kind, Param Which
 
 /// Of the deallocator's arguments, -1 stands for the pointer. The program's own calls give the
 /// rest.
-static StringRef enrolAllocator(Function &F, ArrayRef<Constant *> Entries) {
+static StringRef enrolAllocator(Function &F, StringRef, Entries Rest) {
   using namespace PatternMatch;
   uint64_t Size = 0;
-  if (Entries.size() == 4 && F.getReturnType()->isPointerTy() &&
-      (Entries[1]->isNullValue() || match(Entries[1], m_IntToPtr(m_ConstantInt(Size)))) &&
+  if (Rest.size() == 3 && F.getReturnType()->isPointerTy() &&
+      (Rest[0]->isNullValue() || match(Rest[0], m_IntToPtr(m_ConstantInt(Size)))) &&
       setParam(&F, Size, Type::IntegerTyID, Bytes))
-    for (auto [I, Argument] : enumerate(to_vector(split(textAt(Entries[2]), ','))))
-      if (Argument.trim() == "-1" && setParam(Entries[3], I, Type::PointerTyID, Dest))
+    for (auto [I, Argument] : enumerate(to_vector(split(textAt(Rest[1]), ','))))
+      if (Argument.trim() == "-1" && setParam(Rest[2], I, Type::PointerTyID, Dest))
         return "";
   return "must hold an allocator, the index of its size, the deallocator's arguments such as "
          "\"-1\", and the deallocator";
 }
 
-StringRef Registrations::enrol(StringRef Name, ArrayRef<Constant *> Entries) {
-  SmallVector<Function *> Functions;
-  for (Constant *Entry : Entries)
-    if (auto *F = dyn_cast<Function>(Entry))
-      Marked.emplace_back(Functions.emplace_back(F));
-  if (auto *G = dyn_cast<GlobalVariable>(Entries[0]); G && mentions(Name, "inactive")) {
-    G->setMetadata(Detached, MDNode::get(M.getContext(), {}));
-    Marked.emplace_back(G);
-    return "";
-  }
-  auto *F = dyn_cast<Function>(Entries[0]);
-  if (!F)
-    return "must be initialised with constant addresses, that of a function first";
-  auto AddRule = [&](StringRef Kind, size_t Parts, StringRef Problem) {
-    if (Functions.size() != 1 + Parts || Entries.size() != 1 + Parts)
-      return Problem;
-    const ArrayRef<Function *> Rule = ArrayRef(Functions).drop_front();
-    if (F->hasMetadata(Kind) && !equal(ruleOf(*F, Kind), Rule))
-      return StringRef("gives a second rule to one function");
-    setRule(*F, Kind, Rule);
-    return StringRef();
-  };
-  if (mentions(Name, "register_derivative"))
-    return AddRule(ForwardRule, 1, "must hold a function and its forward rule");
-  if (mentions(Name, "register_gradient"))
-    return AddRule(ReverseRule, 2, "must hold a function, its augmented form and its reverse");
-  if (mentions(Name, "register_substitute"))
-    return AddRule(Substitute, 1, "must hold two functions");
-  if (mentions(Name, "function_like"))
-    return enrolMaths(*F, Entries.size() > 1 ? textAt(Entries[1]) : Name.split('=').second);
-  if (mentions(Name, "allocation_like"))
-    return enrolAllocator(*F, Entries);
-  if (mentions(Name, "inactive") || mentions(Name, "detail_frozen"))
-    F->addFnAttr(Detached, mentions(Name, "inactive") ? Always : Once);
-  else if (mentions(Name, "detail_refused"))
-    F->addFnAttr(LibraryParams);
-  else if (mentions(Name, "detail_reads"))
-    F->addFnAttr(OnlyReads);
-  else if (Name.consume_front("__ad_detail_"))
-    F->addFnAttr(OperationName, Name);
-  else
-    return "is not a kind of rule that ADPass knows";
+template <const StringLiteral &Kind, size_t Parts>
+static StringRef enrolRule(Function &F, StringRef, Entries Rest) {
+  if (Rest.size() != Parts || !all_of(Rest, IsaPred<Function>))
+    return Parts == 1 ? "must hold a function and its rule"
+                      : "must hold a function, its augmented form and its reverse";
+  const auto Rule = map_to_vector(Rest, [](Constant *Part) { return cast<Function>(Part); });
+  if (F.hasMetadata(Kind) && !equal(ruleOf(F, Kind), Rule))
+    return SecondRule;
+  setRule(F, Kind, Rule);
   return "";
 }
 
-Registrations::Registrations(Module &M) : M(M) {
+namespace {
+/// A kind of registration either gives each of its entries an attribute, or has a function that
+/// returns what is wrong with them, or "".
+struct Kind {
+  StringRef Word, Attribute, Value = "";
+  StringRef (*Enrol)(Function &F, StringRef Name, Entries Rest) = nullptr;
+};
+} // namespace
+
+static const Kind Kinds[] = {{"register_derivative", "", "", enrolRule<ForwardRule, 1>},
+                             {"register_gradient", "", "", enrolRule<ReverseRule, 2>},
+                             {"register_substitute", "", "", enrolRule<Substitute, 1>},
+                             {"function_like", "", "", enrolMaths},
+                             {"allocation_like", "", "", enrolAllocator},
+                             {"inactive", Detached, Always},
+                             {"detail_frozen", Detached, Once},
+                             {"detail_given", OperationName, "given"},
+                             {"detail_tangent", OperationName, "tangent"},
+                             {"detail_ruled", OperationName, "ruled"},
+                             {"detail_reads", OnlyReads},
+                             {"detail_refused", Refused}};
+
+StringRef Registrations::enrol(StringRef Name, Entries All) {
+  const Kind *Is = find_if(Kinds, [&](const Kind &K) { return mentions(Name, K.Word); });
+  if (Is == std::end(Kinds))
+    return mentions(Name, "register_") ? "is not a kind of rule that ADPass knows" : "";
+  copy_if(All, std::back_inserter(Marked), IsaPred<Function>);
+  for (Constant *Entry : All)
+    if (auto *G = dyn_cast<GlobalVariable>(Entry); G && Is->Value == Always) {
+      G->setMetadata(Detached, MDNode::get(M.getContext(), {}));
+      Marked.emplace_back(G);
+    } else if (auto *F = dyn_cast<Function>(Entry); !F) {
+      return "must be initialised with constant addresses, that of a function first";
+    } else if (Is->Enrol) {
+      return Is->Enrol(*F, Name, All.drop_front());
+    } else {
+      F->addFnAttr(Is->Attribute, Is->Value);
+    }
+  return "";
+}
+
+bool isRegistration(const GlobalVariable &G) {
+  // The host knows a device variable by a stand-in that has no value.
+  return G.hasInitializer() && !isa<UndefValue>(G.getInitializer()) && G.getName().contains("__") &&
+         (mentions(G.getName(), "register_") ||
+          any_of(Kinds, [&](const Kind &K) { return mentions(G.getName(), K.Word); }));
+}
+
+Registrations::Registrations(Module &M, bool MayBeLinked) : M(M) {
   auto Report = [&](const Twine &What, StringRef Problem) {
-    if (!Problem.empty())
+    // Each file of a linked program has its own copy of a rule in a header.
+    if (!Problem.empty() && !(MayBeLinked && Problem == SecondRule))
       M.getContext().emitError("ADPass: " + What + " " + Problem);
   };
-  // The host knows a device variable by a stand-in that has no value.
-  for (GlobalVariable &G : M.globals())
-    if (!G.hasInitializer() || isa<UndefValue>(G.getInitializer()) || !isRegistration(G.getName()))
-      continue;
-    else if (!adviceFor(G).empty())
-      M.getContext().emitError("ADPass: " + refusalOf(G));
+  for (GlobalVariable &G : make_filter_range(M.globals(), isRegistration)) {
+    Variables.push_back(&G);
+    if (adviceFor(G).empty())
+      Report(quote(G), enrol(G.getName(), entriesOf(*G.getInitializer())));
     else
-      Report(quote(*Variables.emplace_back(&G)),
-             enrol(G.getName(), entriesOf(*G.getInitializer())));
-  forEachAnnotation(M, [&](StringRef Text, ArrayRef<Constant *> Entries) {
-    if (const std::string Name = ("__" + Text).str();
-        isRegistration(Name) || Text.starts_with("ad_detail_"))
-      Report("the annotation '" + Text + "' of " + quote(*Entries[0]), enrol(Name, Entries));
+      M.getContext().emitError("ADPass: " + refusalOf(G));
+  }
+  forEachAnnotation(M, [&](StringRef Text, Entries All) {
+    Report("the annotation '" + Text + "' of " + quote(*All[0]), enrol(("__" + Text).str(), All));
   });
+}
+
+void Registrations::warnIfInlined() const {
+  for (Value *V : Marked) {
+    // A front end starts by giving each parameter a variable.
+    const auto *F = dyn_cast_or_null<Function>(V);
+    if (F && (hasRule(*F) || F->hasFnAttribute(Detached)) && !F->isDeclaration() &&
+        !F->arg_empty() && !F->hasFnAttribute(Attribute::NoInline) &&
+        !isa<AllocaInst>(F->front().front()))
+      M.getContext().diagnose(DiagnosticInfoUnsupported(
+          *F,
+          "ADPass: " + quote(*F) +
+              " was optimised before the plugin saw it, and calls that were inlined "
+              "have lost its rule; declare it noinline, or use -fpass-plugin",
+          {}, DS_Warning));
+  }
 }
 
 void Registrations::keepForLinker() {

@@ -9,13 +9,17 @@ namespace adpass {
 /// the annotation's other arguments.
 void forEachAnnotation(Module &M, function_ref<void(StringRef, ArrayRef<Constant *>)> Visit);
 
+bool isRegistration(const GlobalVariable &G);
+
 class Registrations {
 public:
   /// Gives the registered functions the marks of rules/Custom.h.
-  explicit Registrations(Module &M);
+  Registrations(Module &M, bool MayBeLinked);
 
   bool empty() const { return Marked.empty(); }
 
+  /// For a module that may have been optimised.
+  void warnIfInlined() const;
   /// Keeps the optimiser from looking into those functions before the linker has served requests.
   void keepForLinker();
   /// Drops what only the plugin needs, so that a header may register rules for several files.

@@ -27,6 +27,8 @@ enum class Marker {
   Out,
   // For the request.
   PrimalReturn,
+  NoPrimalReturn,
+  ConstReturn,
   Width,
   Join,
   Ignored,
@@ -59,7 +61,7 @@ struct Request {
   Use *Tape = nullptr;              ///< What the first half returned, if this is the second.
   unsigned Width = 1;
   Function *Join = nullptr; ///< Combines labels, which then stand in for tangents.
-  bool ReturnsPrimal = false;
+  bool ReturnsPrimal = false, ConstantResult = false;
 
   /// Whether the target's result has a shadow.
   bool hasActiveResult() const;

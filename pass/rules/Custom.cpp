@@ -1,7 +1,10 @@
 #include "rules/Custom.h"
 
 #include "support/Diagnostics.h"
+#include "support/Operations.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 
 namespace adpass {
 
@@ -11,6 +14,10 @@ static constexpr char FirstLetter = '0';
 bool isDetached(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   return I.getFunction()->hasFnAttribute(Detached) || (Call && Call->hasFnAttr(Detached));
+}
+
+bool isRuleOperation(const Instruction &I) {
+  return isOperation(I, "given") || isOperation(I, "tangent") || isOperation(I, "ruled");
 }
 
 void setRule(Function &F, StringRef Kind, ArrayRef<Function *> Parts) {
@@ -29,6 +36,22 @@ SmallVector<Function *, 2> ruleOf(const Function &F, StringRef Kind) {
 
 bool hasRule(const Function &F) {
   return F.hasMetadata(ForwardRule) || F.hasMetadata(ReverseRule) || F.hasMetadata(Substitute);
+}
+
+MapVector<GlobalVariable *, bool> variablesOf(Function &F) {
+  MapVector<GlobalVariable *, bool> Found;
+  SetVector<Function *> Reached;
+  Reached.insert(&F);
+  for (size_t Next = 0; Next < Reached.size(); ++Next)
+    for (Instruction &I : instructions(Reached[Next]))
+      for (Value *Operand : I.operand_values()) {
+        Value *Base = Operand->getType()->isPointerTy() ? getUnderlyingObject(Operand) : Operand;
+        if (auto *Callee = dyn_cast<Function>(Base))
+          Reached.insert(Callee);
+        else if (auto *G = dyn_cast<GlobalVariable>(Base); G && !G->isConstant())
+          Found[G] |= isa<StoreInst>(I) && I.getOperand(0)->getType()->isFPOrFPVectorTy();
+      }
+  return Found;
 }
 
 std::optional<CustomCall> CustomCall::of(const Instruction &I) {
@@ -51,6 +74,8 @@ SmallVector<std::pair<Value *, unsigned>> CustomCall::pointers(unsigned Wanted) 
   return Found;
 }
 
-std::string CustomCall::name() const { return quote(calleeOf(*Call)->getName().split(' ').first); }
+std::string CustomCall::name() const {
+  return quote(calleeOf(*Call)->getFnAttribute(RuleOf).getValueAsString());
+}
 
 } // namespace adpass

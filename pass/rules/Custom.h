@@ -12,13 +12,17 @@ constexpr StringLiteral Detached = "adpass.detached", Always = "always", Once = 
 /// LibraryCall, and the operation that it stands for.
 constexpr StringLiteral MathsName = "adpass.maths-name", LibraryParams = "adpass.library-params",
                         OperationName = "adpass.operation";
-/// An attribute of a function that doesn't write where its arguments lead, though it may allocate.
-constexpr StringLiteral OnlyReads = "adpass.only-reads";
+/// Attributes of a function that doesn't write where its arguments lead, though it may allocate,
+/// and of one that must not be called under a request.
+constexpr StringLiteral OnlyReads = "adpass.only-reads", Refused = "adpass.refused";
 /// An allocator's size, and a deallocator's pointer, must be among this many parameters.
 constexpr unsigned MaxLibraryParams = 16;
 
 /// Whether \p I is in a detached function, or calls one.
 bool isDetached(const Instruction &I);
+
+/// Whether \p I is one of the operations that typed rules are made of.
+bool isRuleOperation(const Instruction &I);
 
 /// Metadata that names the functions of a rule.
 constexpr StringLiteral ForwardRule = "adpass.forward-rule", ReverseRule = "adpass.reverse-rule",
@@ -27,6 +31,9 @@ constexpr StringLiteral ForwardRule = "adpass.forward-rule", ReverseRule = "adpa
 void setRule(Function &F, StringRef Kind, ArrayRef<Function *> Parts);
 SmallVector<Function *, 2> ruleOf(const Function &F, StringRef Kind);
 bool hasRule(const Function &F);
+
+/// The writable variables that \p F and its callees name, and whether they store numbers there.
+MapVector<GlobalVariable *, bool> variablesOf(Function &F);
 
 /// A call to an adaptor: a function that calls one with a rule, or a part of that rule. Numbers
 /// that the source passes by value have their derivatives in private memory, so such a call is a
@@ -41,7 +48,9 @@ struct CustomCall {
     ReadsLate = 16, ///< The reverse half of the rule reads it.
     IsPrivate = 32
   };
-  static constexpr StringLiteral Mark = "adpass.accesses", Halves = "adpass.halves";
+  /// An attribute of the call, and then metadata and an attribute of the adaptors.
+  static constexpr StringLiteral Mark = "adpass.accesses", Halves = "adpass.halves",
+                                 RuleOf = "adpass.rule-of";
 
   static std::optional<CustomCall> of(const Instruction &I);
   static void mark(CallBase &Call, ArrayRef<unsigned> Accesses);

@@ -86,10 +86,10 @@ static StringRef standIn(const CallBase &Call) {
              : "";
 }
 
-/// The entry of an allocator or a deallocator that the program has registered, or else a refusal.
+/// The entry of an allocator or a deallocator that the program has registered.
 static const LibraryCall *findRegistered(StringRef Params) {
   static const auto Entries = [] {
-    StringMap<LibraryCall> All{{"", {"", Role::Refused}}};
+    StringMap<LibraryCall> All;
     for (auto [Does, Letter] : {std::pair(Role::Allocate, Bytes), {Role::Free, Dest}})
       for (const unsigned Index : seq(MaxLibraryParams)) {
         auto &Entry = *All.try_emplace(std::string(Index, '-') + static_cast<char>(Letter)).first;
@@ -105,6 +105,8 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
   const Function *F = Call ? calleeOf(*Call) : nullptr;
   if (!F)
     return Call ? findName(standIn(*Call)) : nullptr;
+  if (static const LibraryCall Refusal{"", Role::Refused}; F->hasFnAttribute(Refused))
+    return &Refusal;
   if (const Attribute Params = F->getFnAttribute(LibraryParams); Params.isValid())
     return findRegistered(Params.getValueAsString());
   StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();

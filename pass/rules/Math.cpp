@@ -232,6 +232,7 @@ static const MathRule Rules[] = {
     {"fabs", [](Term X, Term) { return Partials{sign(X)}; }},
     {"copysign", [](Term X, Term Y, Term) { return Partials{sign(X) * sign(Y)}; }},
     {".follow .given .tangent", [](Term, Term, Term) { return Partials{0, 1}; }},
+    {".ruled", [](Term, Term, Term) { return Partials{1, 1}; }},
 
     // Steps and tests.
     {".constant"},

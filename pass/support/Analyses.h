@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/IR.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -21,5 +22,8 @@ struct Analyses {
   TargetLibraryInfo TLI;
   ScalarEvolution SE;
 };
+
+/// Whether \p A and \p B may overlap, even if they are of different trips of a loop.
+bool mayAliasAcrossTrips(AAResults &AA, const MemoryLocation &A, const MemoryLocation &B);
 
 } // namespace adpass

@@ -23,7 +23,7 @@
 namespace adpass {
 using namespace llvm;
 
-constexpr bool ServesDevices = true;
+constexpr bool ServesDevices = true, ComparesPhisWithinTrip = false, HoistsMemberOffsets = false;
 /// By whether all of a warp comes together, and by whether a count of threads follows the number.
 constexpr Intrinsic::ID BlockBarriers[2][2] = {
     {Intrinsic::nvvm_barrier_cta_sync_all, Intrinsic::nvvm_barrier_cta_sync_count},
@@ -55,6 +55,10 @@ using namespace llvm;
 
 /// Kernels and barriers have other spellings here, which the rules don't know.
 constexpr bool ServesDevices = false;
+/// BasicAA takes two buffers that swap roles for distinct, even when it is asked about two trips.
+constexpr bool ComparesPhisWithinTrip = true;
+/// LICM turns `a[i].x` into `(&a->x)[i]`.
+constexpr bool HoistsMemberOffsets = true;
 constexpr Intrinsic::ID BlockBarriers[2][2] = {}, DynamicSharedSize = {};
 namespace NVPTXAS {
 enum AddressSpace : unsigned {

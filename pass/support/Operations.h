@@ -4,6 +4,7 @@
 //   product(t, p)       the same where either is zero; it is the derivative of scale by p
 //   given(v, m)         v, with the derivative of m; an outer request sees only v
 //   tangent(0, x)       the same, where it stands for the tangent of x in a program's linear rule
+//   ruled(y, dy)        y, with the sum of both derivatives: what such a rule returns
 //   own(p)              p, a pointer to constant memory, as its own shadow
 //   shuffle(v, ...)     a warp shuffle of any scalar, with PTX's mask, lane and clamp, and its mode
 //   unshuffle(v, ...)   its transpose: the sum of v over the lanes that read this one

@@ -89,9 +89,7 @@ bool Tuner::commute(Instruction &A, Instruction &B, const Loop &L, Checks &Neede
   auto Locate = [](Instruction &I) {
     return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(&I), I.getAAMetadata());
   };
-  BatchAAResults Batch(AA);
-  Batch.enableCrossIterationMode();
-  if (Batch.alias(Locate(A), Locate(B)) == AliasResult::NoAlias)
+  if (!mayAliasAcrossTrips(AA, Locate(A), Locate(B)))
     return true;
   Needed.emplace_back(&A, &B);
   return Needed.size() <= MaxChecks && extentOver(A, L) && extentOver(B, L);

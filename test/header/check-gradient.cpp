@@ -1,8 +1,14 @@
 // The checker passes right gradients at any scale, and names the entry of a wrong one.
 //
 // RUN: %check %s -O1
-#include "expect.h"
+// RUN: %check %s -O2 -ffast-math -Werror
 #include <adpass/adpass.hpp>
+
+// The header leaves the names of <math.h> to the program.
+#ifdef M_PI
+#error
+#endif
+#include "expect.h"
 
 using Vector = std::vector<double>;
 
@@ -18,6 +24,13 @@ int main() {
   EXPECT(right.unchecked, 0);
   EXPECT(ad::check_gradient([](float a, float b) { return a * std::exp(b); }, 3.F, .5F).ok, true);
 
+  const auto hard = [](const Vector &x) {
+    return std::sin(2 * M_PI * x[0]) + x[1] - std::floor(x[1]);
+  };
+  EXPECT(ad::check_gradient(hard, Vector{365.1, 300.5}).ok, true);
+  EXPECT(ad::check_gradient([](double t) { return std::log(1 + std::exp(t)); }, -30.0).ok, true);
+  EXPECT(ad::check_gradient([](double t) { return std::sqrt(t * t + 1) - t; }, 1e4).ok, true);
+
   const double x[3] = {1, 2, 3};
   const auto wrong =
       ad::check_gradient([](const double *p) { return p[0] + cube(p[1]) * p[2]; }, x, 3);
@@ -30,8 +43,10 @@ int main() {
   EXPECT(
       ad::check_gradient([](double t) { return t * ad::stop_gradient(t); }, 2.0).finite_difference,
       4);
+#ifndef __FAST_MATH__
   EXPECT(ad::check_gradient([](double t) { return std::sqrt(t); }, -1.0).ok, false);
   EXPECT(ad::check_gradient([](double t) { return 1e20 + t; }, 1.0).unchecked, 1);
+#endif
   EXPECT(ad::check_gradient([](const Vector &) { return 1.0; }, Vector{}).ok, true);
   return failures;
 }

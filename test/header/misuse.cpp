@@ -6,6 +6,11 @@
 
 using Vector = std::vector<double>;
 
+struct Window {
+  std::span<double> x;
+};
+static_assert(!ad::detail::shape<Window>::valid, "it would be copied without its numbers");
+
 double square(double);
 double at_time(const double *x, double time);
 Vector field(const Vector &);

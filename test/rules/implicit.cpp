@@ -35,7 +35,7 @@ Vector euler(const Vector &next, const Vector &now, double rate) {
   return image;
 }
 
-enum class Way { Unrolled, Dense, Iterated, Captured };
+enum class Way { Unrolled, Dense, Iterated };
 
 // Backward Euler, whose state is overwritten at each step.
 template <Way How> double decay(Vector u, double rate) {
@@ -57,10 +57,8 @@ template <Way How> double decay(Vector u, double rate) {
       u = solve();
     else if constexpr (How == Way::Dense)
       u = ad::implicit(residual, solve);
-    else if constexpr (How == Way::Iterated)
-      u = ad::fixed_point(step, solve, u);
     else
-      u = ad::fixed_point([&](const Vector &x) { return step(x, u); }, solve);
+      u = ad::fixed_point(step, solve, u);
   }
   return u[0] * u[1] + u[2];
 }
@@ -69,8 +67,16 @@ template <Way How> double decay(Vector u, double rate) {
 int main(int count, char **) {
   // CAPTURES: what the step of ad::fixed_point captures has changed
   if (count == 2)
-    ad::grad(decay<Way::Captured>, Vector{1, 2, 3}, 0.5);
-  // GROWS: doesn't contract at its solution; use ad::implicit
+    ad::grad(
+        [](double p) {
+          double rate = 0.5;
+          const double y =
+              ad::fixed_point([&](double x) { return rate * x + p; }, [&] { return 2 * p; });
+          rate = 0.9;
+          return y * rate;
+        },
+        0.0);
+  // GROWS: doesn't contract at its solution, or too slowly; use ad::implicit
   ad::grad(
       [](double p) {
         return ad::fixed_point([&](double x) { return 2 * x - p; }, [&] { return p; });
@@ -89,6 +95,13 @@ int main() {
   EXPECT(jacobian[0][1], 0.5);
   EXPECT(jacobian[1][0], 1);
   EXPECT(jacobian[1][1], 0);
+
+  using Three = std::array<double, 3>;
+  const auto scales = [](double p) {
+    const auto step = [&](const Three &x) { return Three{p, 1e-20 * x[0], 1e20 * x[1]}; };
+    return ad::fixed_point(step, [&] { return step(step(step({}))); })[2];
+  };
+  EXPECT(ad::jvp(scales, 2.0, 1.0).derivative, 1);
 
   const std::tuple at{Vector{1, 2, 3}, 0.5};
   const auto [by_start, by_rate] = ad::grad(decay<Way::Unrolled>, at);

@@ -20,13 +20,13 @@ void give(int pool, void *block) { blocks -= pool, free(block); }
 
 double __autodiff(void *, ...), __fwddiff(void *, ...);
 
-extern int blocks;
+extern int blocks, enzyme_const_return;
 double vendor_log(double), peek(const double *);
 void *take(int pool, size_t bytes), give(int pool, void *block);
 double last;
 
 void *__enzyme_function_like[2] = {vendor_log, "log1p"};
-void *__enzyme_inactivefn = peek;
+void *__enzyme_inactivefn[] = {peek, fabs};
 void *__ad_inactive_global_last = &last;
 void *__ad_allocation_like[4] = {take, (void *)1, "0,-1", give};
 
@@ -36,7 +36,7 @@ double model(double x) {
   double *p = take(1, 2 * sizeof *p);
   p[0] = vendor_log(x), p[1] = last = x;
   round_down(&p[1]);
-  const double y = p[0] * peek(&x) + p[1] * x + last * x;
+  const double y = p[0] * peek(&x) + p[1] * x + last * x + fabs(x);
   give(1, p);
   return y;
 }
@@ -44,6 +44,7 @@ double model(double x) {
 int main(void) {
   EXPECT(__autodiff(model, 3.0), 0.75 + 4.5 + 3);
   EXPECT(__fwddiff(model, 3.0, 1.0), 0.75 + 4.5 + 3);
+  EXPECT(__autodiff(model, enzyme_const_return, 3.0), 0);
   EXPECT(blocks, 0);
   return failures;
 }

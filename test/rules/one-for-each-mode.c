@@ -2,6 +2,7 @@
 // body's derivative.
 //
 // RUN: %check %s -Werror
+// RUN: %check %s -O2 -ffast-math
 // RUN: %check %s -O2 -mllvm -adpass-inline=false
 // RUN: %clang -O2 -flto -fuse-ld=lld -Wl,--load-pass-plugin=%plugin %s -lm -o %t && %t
 #include "expect.h"
@@ -87,6 +88,25 @@ void *__ad_register_derivative_depth[] = {depth, depth_forward};
 void *__ad_register_gradient_depth[] = {depth, depth, depth_reverse};
 double deep(double x) { return depth((Point){7, 1, (float)x}); }
 
+// A rule may take a size from the shadow.
+typedef struct {
+  double *at;
+  int size;
+} Row;
+double total(const Row *r) { return floor(r->at[0]); }
+double total_forward(const Row *r, const Row *dr) { return dr->at[dr->size - 1]; }
+double total_augmented(const Row *r, Row *dr) { return total(r); }
+void total_reverse(const Row *r, Row *dr, double seed) { dr->at[dr->size - 1] += seed; }
+void *__ad_register_derivative_total[] = {total, total_forward};
+void *__ad_register_gradient_total[] = {total, total_augmented, total_reverse};
+double in_row(double x) { return total(&(Row){(double[]){x, 5 * x}, 2}); }
+
+// The compiler makes an intrinsic and an instruction of these.
+double both_forward(double x, double dx, double y, double dy) { return 10 * dx + dy; }
+void *__ad_register_derivative_fmax[] = {fmax, both_forward};
+void *__ad_register_derivative_fmod[] = {fmod, both_forward};
+double library(double x) { return fmax(x, 7) + fmod(9, x); }
+
 double slope(double x) { return __fwddiff(weighted, x, 1.0); }
 
 int main(void) {
@@ -103,6 +123,10 @@ int main(void) {
   EXPECT(__fwddiff(weighted, 2.0, 1.0), 23);
   EXPECT(weights[1], 5);
   EXPECT(__autodiff(slope, 2.0), 10);
+
+  EXPECT(__autodiff(in_row, 2.5), 5);
+  EXPECT(__fwddiff(in_row, 2.5, 1.0), 5);
+  EXPECT(__fwddiff(library, 2.0, 1.0), 11);
 
   EXPECT(__autodiff(deep, 2.5), 7);
   EXPECT(__fwddiff(deep, 2.5, 2.0), 14);

@@ -25,8 +25,8 @@ template <class T> ad::result<T, T> straight_through(T x, T dx, int levels) {
 }
 AD_RULE(snap<float>, straight_through);
 
-Pair polar(double r, double angle) {
-  return ad::stop_gradient(Pair{r * std::cos(angle), r * std::sin(angle)});
+AD_INACTIVE Pair polar(double r, double angle) {
+  return {r * std::cos(angle), r * std::sin(angle)};
 }
 AD_RULE(polar, [](double r, double dr, double angle, double turn) {
   const Pair p = polar(r, angle);
@@ -79,6 +79,8 @@ int main() {
   EXPECT(jacobian[0][0], cos(0.5));
   EXPECT(jacobian[0][1], -2 * sin(0.5));
   EXPECT(ad::grad([](double t) { return polar(t, t)[1]; }, 0.5), sin(0.5) + 0.5 * cos(0.5));
+
+  EXPECT(ad::hessian([](double t) { return polar(2, t)[1]; }, 0.5), -2 * sin(0.5));
 
   EXPECT(ad::grad(length, Vector{3, 4})[1], 0.8);
   EXPECT(ad::hessian(length, Vector{3, 4})[0][1], -12.0 / 125);

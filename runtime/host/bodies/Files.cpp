@@ -13,3 +13,10 @@ extern "C" size_t __adpass_body_fread(void *To, size_t Size, size_t Count, FILE 
   free(Constant);
   return Items;
 }
+
+extern "C" size_t __adpass_body___fread_chk(void *To, size_t Room, size_t Size, size_t Count,
+                                            FILE *From) {
+  if (Size && Count > Room / Size)
+    abort();
+  return __adpass_body_fread(To, Size, Count, From);
+}

@@ -24,9 +24,9 @@
 // AD_DEVICE_RULE does the same for a device function.
 #ifdef __CUDA_ARCH__
 #define AD_RULE(f, ...) static_assert(true)
-#define AD_DEVICE_RULE(f, ...) ADPASS_RULE(device, __COUNTER__, f, __VA_ARGS__)
+#define AD_DEVICE_RULE(f, ...) ADPASS_RULE(device, ADPASS_UNIQUE, f, __VA_ARGS__)
 #else
-#define AD_RULE(f, ...) ADPASS_RULE(unused, __COUNTER__, f, __VA_ARGS__)
+#define AD_RULE(f, ...) ADPASS_RULE(unused, ADPASS_UNIQUE, f, __VA_ARGS__)
 #define AD_DEVICE_RULE(f, ...) static_assert(true)
 #endif
 

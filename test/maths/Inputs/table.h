@@ -1,6 +1,12 @@
 // Runs the checks that table.py has written to the file CHECKS. One function for each precision
 // switches over all the spellings, so that a few requests cover them.
 #pragma once
+
+#if __has_builtin(__builtin_elementwise_fmod)
+#define REMAINDER __builtin_elementwise_fmod
+#else
+#define REMAINDER __builtin_fmod
+#endif
 #include <cmath>
 #include <cstdio>
 #include <initializer_list>

@@ -49,7 +49,7 @@ INSTRUCTIONS = {
     "fneg": "-x[0]",
     "fmul": "x[0] * x[1]",
     "fdiv": "x[0] / x[1]",
-    "frem": "__builtin_elementwise_fmod(x[0], x[1])",
+    "frem": "REMAINDER(x[0], x[1])",
     "fpext": "double(x[0])",
     "fptrunc": "float(x[0])",
     "fcmp": "x[0] < 1",

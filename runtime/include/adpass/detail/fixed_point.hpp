@@ -4,10 +4,9 @@
 // own rule.
 #pragma once
 
+#include "differences.h"
 #include "implicit.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <limits>
 #include <memory>
 
@@ -31,44 +30,56 @@ template <class G, class X, class... P> struct series {
     }
   } g;
   X x;
-  vector image;
+  vector sample; ///< A product from the forward sweep, to tell whether J has changed since.
 
-  /// Returns the sum of the series for \p term, by \p Product with J.
-  template <class Product> vector sum(vector term, Product product) const {
+  vector times_jacobian(const vector &v) const {
+    vector y(v.size()), jv(v.size());
+    detail::push_forward<1>(g, detail::square_map<const bound_step>(x), flattened<X>(x).data(),
+                            v.data(), y.data(), jv.data());
+    return jv;
+  }
+
+  /// Out of line, so that all its calls round alike.
+  [[gnu::noinline]] vector times_transpose(vector w) const {
+    vector y(w.size()), wj(w.size());
+    detail::pull_back<1>(g, detail::square_map<const bound_step>(x), flattened<X>(x).data(),
+                         wj.data(), y.data(), w.data());
+    return wj;
+  }
+
+  vector take_sample() const {
+    vector w(detail::count_numbers(x));
+    for (size_t i = 0; i < w.size(); ++i)
+      w[i] = static_cast<T>(1009 + i * i % 997);
+    return times_transpose(w);
+  }
+
+  /// Sums the series for \p term until each entry has settled, since their scales may differ.
+  template <class Product> static vector sum(vector term, Product product) {
     constexpr size_t most_terms = 1000000;
-    const auto norm = [](const vector &v) {
-      T largest = 0;
-      for (const T entry : v)
-        largest = std::isnan(entry) || std::abs(entry) > largest ? std::abs(entry) : largest;
-      return largest;
-    };
-    vector total = term, next(term.size()), y(term.size());
-    flattened<X> at(x);
-    if (!std::isfinite(norm(term)))
-      return vector(term.size(), std::numeric_limits<T>::quiet_NaN());
-    for (size_t k = 0; norm(term) > std::numeric_limits<T>::epsilon() * norm(total); ++k) {
-      product(detail::square_map<const bound_step>(x), at.data(), term.data(), y.data(),
-              next.data());
-      term.swap(next);
-      for (size_t i = 0; i < total.size(); ++i)
+    using limits = std::numeric_limits<T>;
+    vector total(term.size()), scale(term.size());
+    for (size_t k = 0;; ++k, term = product(term)) {
+      bool settled = true;
+      T mass = 0;
+      for (size_t i = 0; i < term.size(); ++i) {
+        const T size = detail::magnitude(term[i]);
         total[i] += term[i];
-      if (k == most_terms || !std::isfinite(norm(total)))
-        stop("ADPass: the step of ad::fixed_point doesn't contract at its solution; use "
+        scale[i] += size;
+        settled &= size <= limits::epsilon() * scale[i] || size < limits::min();
+        mass += scale[i];
+      }
+      const bool finite = adpass_is_finite(static_cast<double>(mass));
+      // What is not finite from the start is passed on.
+      if (!finite && k < 2)
+        return vector(total.size(), mass);
+      if (finite && settled)
+        return total;
+      if (!finite || k == most_terms)
+        stop("ADPass: the step of ad::fixed_point doesn't contract at its solution, or too slowly; "
+             "use "
              "ad::implicit");
     }
-    return total;
-  }
-
-  /// Out of line, so that both calls round alike.
-  [[gnu::noinline]] vector evaluate() const {
-    vector y(detail::count_numbers(x));
-    detail::flatten(g(x), y.data());
-    return y;
-  }
-
-  bool still_gives_image() const {
-    const auto same = [](T a, T b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-    return std::equal(image.begin(), image.end(), evaluate().begin(), same);
   }
 
   [[clang::annotate("ad_detail_reads")]] static series *copy(const series *s) {
@@ -80,9 +91,7 @@ template <class G, class X, class... P> struct series {
     derivative_of_fixed_point();
     const std::unique_ptr<series> kept(copy(s));
     const vector total =
-        kept->sum(vector(db, db + n), [&](const auto &map, T *at, T *v, T *y, T *jv) {
-          detail::push_forward<1>(std::as_const(kept->g), map, at, v, y, jv);
-        });
+        sum(vector(db, db + n), [&](const vector &v) { return kept->times_jacobian(v); });
     for (size_t i = 0; i < n; ++i)
       d[i] = 0, dd[i] = total[i];
   }
@@ -90,7 +99,7 @@ template <class G, class X, class... P> struct series {
   static void *augmented(const series *s, const series *, const T *, T *, T *d, T *, size_t n) {
     derivative_of_fixed_point();
     series *kept = copy(s);
-    kept->image = kept->evaluate();
+    kept->sample = kept->take_sample();
     clear(d, n);
     return kept;
   }
@@ -98,13 +107,13 @@ template <class G, class X, class... P> struct series {
   static void reverse(const series *, const series *, const T *, T *db, T *, T *dd, size_t n,
                       void *tape) {
     const std::unique_ptr<series> kept(static_cast<series *>(tape));
-    if (!kept->still_gives_image())
-      stop("ADPass: what the step of ad::fixed_point captures has changed before the reverse "
-           "sweep; pass that after the solver");
+    const vector again = kept->take_sample();
+    for (size_t i = 0; i < n; ++i)
+      if (again[i] < kept->sample[i] || again[i] > kept->sample[i])
+        stop("ADPass: what the step of ad::fixed_point captures has changed before the reverse "
+             "sweep; pass that after the solver");
     const vector total =
-        kept->sum(vector(dd, dd + n), [&](const auto &map, T *at, T *w, T *y, T *wj) {
-          detail::pull_back<1>(std::as_const(kept->g), map, at, wj, y, w);
-        });
+        sum(vector(dd, dd + n), [&](const vector &w) { return kept->times_transpose(w); });
     for (size_t i = 0; i < n; ++i)
       db[i] += total[i], dd[i] = 0;
   }

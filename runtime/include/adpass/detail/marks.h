@@ -1,5 +1,7 @@
 // The macros that the C and C++ headers share.
 #pragma once
+// This keeps -pedantic quiet about __COUNTER__.
+#pragma clang system_header
 
 #ifdef __CUDA__
 #define ADPASS_ANYWHERE __attribute__((host, device))
@@ -26,7 +28,8 @@
 
 #define ADPASS_ENTRY(f) ((void (*)(void))(f))
 #define ADPASS_TABLE(prefix, ...)                                                                  \
-  __attribute__((used)) static void (*const ADPASS_JOIN(prefix, __COUNTER__)[])(void) = {          \
+  __attribute__((used)) static void (*const ADPASS_JOIN(prefix, ADPASS_UNIQUE)[])(void) = {        \
       __VA_ARGS__}
+#define ADPASS_UNIQUE __COUNTER__
 #define ADPASS_JOIN(a, b) ADPASS_PASTE(a, b)
 #define ADPASS_PASTE(a, b) a##b

@@ -19,6 +19,13 @@ template <class T>
   return zero;
 }
 
+/// \p value, with the derivative that a rule has computed in \p change. What the value owes to data
+/// that has no tangent, such as a global, is added.
+template <class T>
+[[clang::annotate("ad_detail_ruled")]] ADPASS_ANYWHERE T ruled(T value, T /*change*/) {
+  return value;
+}
+
 template <class T> AD_INACTIVE ADPASS_ANYWHERE T inactive(T number) { return number; }
 
 /// A point like \p x, of its numbers after \p change. It shares no variable with active numbers,
@@ -36,8 +43,7 @@ ADPASS_ANYWHERE To transformed(const X &x, Change change) {
   return to;
 }
 
-/// Sets \p to to \p value, with the derivative that a rule has computed in \p change. What the
-/// value owes to data that has no tangent, such as a global, is added.
+/// Sets \p to to what a rule has returned.
 template <class To, class X, class Change>
 ADPASS_ANYWHERE void combine(To &to, const X &value, const Change &change) {
   using T = typename shape<X>::number;
@@ -50,7 +56,7 @@ ADPASS_ANYWHERE void combine(To &to, const X &value, const Change &change) {
   flattened<X> flat(value);
   flattened<Change, T> slopes(change);
   for (size_t i = 0; i < n; ++i)
-    flat[i] = detail::given<T>(flat[i], flat[i] + slopes[i]);
+    flat[i] = detail::ruled<T>(flat[i], slopes[i]);
   detail::unflatten(to, value, flat.data());
 }
 
@@ -94,7 +100,7 @@ template <class P> struct passed<P, true> {
   }
 };
 
-template <class Rule, class Result, class... P> struct ruled {
+template <class Rule, class Result, class... P> struct rule_call {
   ADPASS_ANYWHERE static Result apply(P &...args, typename passed<P>::copy... x,
                                       typename passed<P>::copy... dx) {
     Rule rule;
@@ -129,7 +135,7 @@ template <class F> struct substitution {
 
 template <class Rule, class Result, class... P>
 ADPASS_ANYWHERE constexpr substitution<Result(P...)> with_rule(Result (*f)(P...)) {
-  return {f, &ruled<Rule, Result, P...>::substitute};
+  return {f, &rule_call<Rule, Result, P...>::substitute};
 }
 
 } // namespace ad::detail

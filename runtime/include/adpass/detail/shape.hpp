@@ -36,6 +36,13 @@ template <class X>
 inline constexpr bool is_writable_view<X, std::void_t<decltype(*std::declval<X &>().data() = {})>> =
     is_view<X>;
 
+/// A container or a struct can't be copied with numbers of its own, if it has a view in it.
+template <class X> inline constexpr bool has_view = is_view<std::remove_all_extents_t<X>>;
+template <class... Member>
+inline constexpr bool has_view<std::tuple<Member...>> = (has_view<plain<Member>> || ...);
+template <class A, class B>
+inline constexpr bool has_view<std::pair<A, B>> = has_view<std::tuple<A, B>>;
+
 template <class X> struct leaf_shape {
   static constexpr bool valid = std::is_floating_point_v<X> && !std::is_const_v<X>;
   static constexpr size_t size = 1;
@@ -49,7 +56,7 @@ template <class X> struct leaf_shape {
 
 template <class Element, size_t Length> struct sequence_shape {
   using element = shape<Element>;
-  static constexpr bool valid = element::valid;
+  static constexpr bool valid = element::valid && !has_view<Element>;
   static constexpr size_t size = Length == dynamic ? dynamic : times(element::size, Length);
   using number = typename element::number;
 
@@ -92,7 +99,9 @@ struct tuple_shape<std::index_sequence<Index...>, Member...> : record_shape<Memb
 
 template <class X, class = void> struct other_shape : leaf_shape<X> {};
 
-template <class... Member> record_shape<Member...> record_of(member_types<Member...>);
+template <class... Member>
+std::conditional_t<has_view<std::tuple<Member...>>, record_shape<int>, record_shape<Member...>>
+    record_of(member_types<Member...>);
 
 template <class X>
 struct other_shape<X, std::enable_if_t<has_members<X>()>>
