@@ -69,6 +69,7 @@ features = {
     "gdb": shutil.which("gdb"),
     "gpu": gpu or pack,
     "ipopt": succeeds("pkg-config", "--exists", "ipopt"),
+    "llvm19": not latest,
     "libcxx": Path(config.llvm_tools, "../include/c++/v1/vector").exists(),
     # The import takes seconds, so it is tried only where it could be of use.
     "torch": gpu and succeeds("python3", "-c", "import torch; assert torch.cuda.is_available()"),

@@ -54,6 +54,13 @@ static bool readsFloat(const Value &V) {
   return false;
 }
 
+/// Whether \p Obj is a vector register of floats. It may have a mask in its lanes, but never the
+/// integer of a union.
+static bool hasOnlyFloatLanes(const Object &Obj) {
+  Type *Ty = Obj.Kind == Object::Register ? Obj.Origin->getType() : nullptr;
+  return Ty && Ty->isFPOrFPVectorTy() && Ty->isVectorTy() && Ty->getPrimitiveSizeInBits() >= 128;
+}
+
 /// Whether \p V is made as an integer, and not just passed on.
 static bool isBornInteger(Value &V, const PointsTo &Pointers) {
   auto *I = dyn_cast<Instruction>(&V);
@@ -62,7 +69,10 @@ static bool isBornInteger(Value &V, const PointsTo &Pointers) {
   if (isa<LoadInst>(I))
     return accessesInteger(*I);
   const auto Moves = movesOf(*I);
-  return Moves ? Moves->empty() || isa<SExtInst>(I) : Pointers.transfers(*I).empty();
+  // A mask for floats is all ones or all zeros.
+  if (isa<SExtInst>(I))
+    return !I->getOperand(0)->getType()->isIntegerTy(1);
+  return Moves ? Moves->empty() : Pointers.transfers(*I).empty();
 }
 
 DenseSet<const Object *> findIntegers(const PointsTo &Pointers, const Types &Contents,
@@ -74,7 +84,7 @@ DenseSet<const Object *> findIntegers(const PointsTo &Pointers, const Types &Con
       Readers[From.Obj->Id].push_back(&T);
   SetVector<unsigned> Pending;
   auto Add = [&](const Object &Obj, Integer New) {
-    if (insert(Found[Obj.Id], New))
+    if (!hasOnlyFloatLanes(Obj) && insert(Found[Obj.Id], New))
       Pending.insert(Obj.Id);
   };
   for (const Object &Obj : Pointers.objects()) {

@@ -2,6 +2,7 @@
 
 #include "support/Halves.h"
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/CodeGen/ExpandReductions.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -207,6 +208,13 @@ void runPasses(Function &F, StringRef Pipeline) {
   // These managers have no instrumentation, so nothing is skipped for `optnone`, and no target, so
   // the stages see the same IR everywhere.
   PassBuilder PB;
+  // Not every LLVM has a name for this pass.
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == "expand-reductions")
+          Passes.addPass(ExpandReductionsPass());
+        return Name == "expand-reductions";
+      });
   LoopAnalysisManager LAM;
   FunctionAnalysisManager FAM;
   CGSCCAnalysisManager CGAM;
@@ -216,7 +224,8 @@ void runPasses(Function &F, StringRef Pipeline) {
   PB.registerLoopAnalyses(LAM);
   PB.crossRegisterProxies(LAM, FAM, CGAM, MAM);
   FunctionPassManager FPM;
-  cantFail(PB.parsePassPipeline(FPM, Pipeline));
+  if (Error Unknown = PB.parsePassPipeline(FPM, Pipeline))
+    report_fatal_error(std::move(Unknown));
   FPM.run(F, FAM);
 }
 

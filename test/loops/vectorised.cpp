@@ -1,7 +1,8 @@
 // Both sweeps of a stencil and of a product by columns are vectorised, even through pointers that
 // the caller keeps in memory. Where a struct's shadow shares an array with it, that isn't written.
 //
-// RUN: %clangxx -O2 -S -emit-llvm -fno-discard-value-names %s -o - | FileCheck %s
+// RUN: %if !llvm19 %{ %clangxx -O2 -S -emit-llvm -fno-discard-value-names %s -o - | \
+// RUN:   FileCheck %s %}
 // RUN: %check %s -O2
 //
 // CHECK-DAG: %vector.recur{{.*}} = phi <2 x double>

@@ -1,5 +1,5 @@
 // Every maths rule is right at first and second order, in float, double and long double.
-// RUN: %S/Inputs/table.py host > %t.inc
+// RUN: %S/Inputs/table.py %if llvm19 %{host-19%} %else %{host%} > %t.inc
 // RUN: %clang_plain -c -fPIC %S/Inputs/c23.cpp -o %t.o
 // RUN: %check %s -DCHECKS='"%t.inc"' %t.o
 

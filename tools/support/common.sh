@@ -43,7 +43,7 @@ configured_clang() { sed -n 's/^ADPASS_CLANG:[A-Z]*=//p' "$build/CMakeCache.txt"
 
 # Prints the path of an LLVM tool, preferring the one beside that clang.
 llvm_tool() {
-  PATH=$(dirname "$(configured_clang)"):$PATH command -v "$1" || die "install LLVM 22's $1"
+  PATH=$(dirname "$(configured_clang)"):$PATH:/usr/lib/llvm-22/bin command -v "$1" || die "install LLVM 22's $1"
 }
 
 # Prints the CUDA toolkit's folder, or nothing. A CUDA_PATH that is set has the last word.

@@ -3,6 +3,7 @@
 
 table.py coverage        fails unless the cases and the table have the same names
 table.py host|device     prints the functions and their true derivatives, for table.h
+table.py host-19         the same, less the intrinsics that LLVM 19 lacks
 table.py reference       adds new points to reference.txt, by finite differences of 1,500 bits
 """
 
@@ -60,6 +61,7 @@ INSTRUCTIONS = {
 ON_BOTH = re.compile(
     r"__adpass_(?!follow|constant)|llvm\.(sqrt|fma|fmuladd|fabs|copysign|m..num|floor|trunc)\."
 )
+NOT_IN_LLVM_19 = re.compile(r"llvm\.(m..imumnum|atan2|canonicalize|sincos|modf)")
 # What a symbol has besides its name in the table, and besides a suffix for its precision.
 DECORATION = re.compile(
     r"^(llvm\.(nvvm\.)?|__nv_(fast_)?|__adpass_|__(?=.+_finite$))|(?<=\w\w)_finite$"
@@ -81,7 +83,7 @@ class Spelling(NamedTuple):
         if target == "device":
             anywhere = self.library == "op" or bool(ON_BOTH.match(self.symbol))
             return anywhere and self.operands != "l"
-        return True
+        return target == "host" or not NOT_IN_LLVM_19.match(self.symbol)
 
     def names(self) -> set[str]:
         """Its name in the table is one of these."""
@@ -245,7 +247,7 @@ def invoke(case: Case, spelling: Spelling, alias: str) -> tuple[str, str]:
 
 def print_checks(cases: list[Case], target: str) -> None:
     reference = {key: numbers.split() for key, numbers in read_reference().items()}
-    for letter in "fdl" if target == "host" else "fd":
+    for letter in "fd" if target == "device" else "fdl":
         ctype = PRECISIONS[letter].ctype
         chosen = [
             (c, s)
@@ -280,7 +282,7 @@ def main() -> int:
             return check_coverage(cases, TABLE.read_text())
         case ["coverage", table]:
             return check_coverage(cases, Path(table).read_text())
-        case ["host" | "device" as target]:
+        case ["host" | "host-19" | "device" as target]:
             print_checks(cases, target)
         case ["reference"]:
             write_reference(cases)
