@@ -84,7 +84,8 @@ inputs = f"-I{tests / 'Inputs'}"
 plugin = [f"-fpass-plugin={config.plugin}", *shlex.split(lit_config.params.get("flags", ""))]
 if not latest:
     # This loads the plugin before clang reads -mllvm.
-    plugin += ["--start-no-unused-arguments", f"-fplugin={config.plugin}", "--end-no-unused-arguments"]
+    early = f"-fplugin={config.plugin}"
+    plugin += ["--start-no-unused-arguments", early, "--end-no-unused-arguments"]
 headers = f"-I{tests.parent / 'runtime/include'}"
 cxx = ["--driver-mode=g++", "-std=c++20", inputs, headers]
 libraries = [f"-L{cuda}/lib64", f"-L{cuda}/lib64/stubs"]

@@ -118,8 +118,8 @@ bool Journal::has(const char *Start, size_t Bytes) const {
   if (Bytes - 1 >= LineBytes - At % LineBytes)
     return false;
   const Page *Found = find<Page>(At & ~(PageBytes - 1));
-  return Found && !(~Found->Masks[At / LineBytes % PageLines] >> At % LineBytes
-                    << (LineBytes - Bytes));
+  return Found &&
+         !(~Found->Masks[At / LineBytes % PageLines] >> At % LineBytes << (LineBytes - Bytes));
 }
 
 void Journal::compare(const char *Start, size_t Bytes, const FreshBytes &Fresh,
