@@ -63,7 +63,10 @@ private:
   Value *given(const Item &Param);
   Value *standIn(const Item &Param, SmallVectorImpl<Value *> &Overlays);
   Value *callRule(unsigned Part, ArrayRef<Value *> Last);
-  void copy(Value *To, Value *From, Type *Ty) { B.CreateMemCpy(To, {}, From, {}, sizeOf(Ty, DL)); }
+  void copy(Value *To, Value *From, Type *Ty) {
+    const Align Both = DL.getABITypeAlign(Ty);
+    B.CreateMemCpy(To, Both, From, Both, sizeOf(Ty, DL));
+  }
   void callPrimal();
   void defineFirst();
   void defineSecond();

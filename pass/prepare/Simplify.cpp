@@ -11,6 +11,7 @@
 #include "prepare/Unions.h"
 #include "prepare/Vectors.h"
 #include "ptx/Raise.h"
+#include "requests/Signature.h"
 #include "rules/Library.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
@@ -29,7 +30,8 @@ void copyByValParameters(Function &F) {
       AllocaInst *Copy = createLocal(B, Ty);
       Copy->setAlignment(std::max(Copy->getAlign(), Arg.getParamAlign().valueOrOne()));
       Arg.replaceAllUsesWith(Copy);
-      B.CreateMemCpy(Copy, Copy->getAlign(), &Arg, {}, sizeOf(Ty, F.getDataLayout()));
+      const Align Given = std::min(Arg.getParamAlign().valueOrOne(), alignmentInPrivate(0));
+      B.CreateMemCpy(Copy, Copy->getAlign(), &Arg, Given, sizeOf(Ty, F.getDataLayout()));
     }
 }
 

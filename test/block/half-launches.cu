@@ -1,6 +1,9 @@
 // Host code converts and copies 16-bit numbers, and passes them to kernels and requests by value.
 // RUN: %check %s -O0
 // RUN: %check %s -O2 -DNUMBER=__nv_bfloat16
+//
+// Without optimisation, ptxas gets the low byte wrong when a half is stored byte by byte.
+// RUN: %device_ir -O0 %s | not grep 'store half.* align 1$'
 #include "half.cuh"
 #include "launch.cuh"
 
