@@ -59,6 +59,7 @@ private:
   bool readOptions();
   std::optional<Marker> readMarkers();
   bool readValue(const Parameter &P, const Twine &What, Passed &Out);
+  bool checkShadow(const Use &Primal, const Use &Shadow, const Twine &What);
   bool readArgument(Parameter &P, const Twine &What);
   bool checkResult();
 
@@ -140,9 +141,44 @@ bool Parser::readValue(const Parameter &P, const Twine &What, Passed &Out) {
     if (Fits)
       Out.Operands.push_back(&Call.getArgOperandUse(Next++));
   }
-  return Fits || fail(What + " has the wrong type: it should be " + describe(P.Ty) +
-                      (describe(Given) == describe(P.Ty) ? " of the parameter's type"
-                                                         : ", not " + describe(Given)));
+  return Fits ||
+         fail(What + " has the wrong type: it should be " + describe(P.Ty) +
+              (describe(Given) == describe(P.Ty) ? " of the parameter's type"
+                                                 : ", not " + describe(Given)) +
+              (P.Ty->isPointerTy() ? "; each pointer needs a shadow after it, or ad_const before it"
+                                   : ""));
+}
+
+/// Whether \p Operand is the address of a copy that is made for the request, as that of a vector
+/// is.
+static bool isTemporaryCopy(const Use &Operand) {
+  Function &Intrinsic = *calleeOf(*cast<CallBase>(Operand.getUser()));
+  size_t Number = Intrinsic.hasStructRetAttr();
+  for (const Parameter &P : signatureOf(Intrinsic).Params) {
+    if (Number == Operand.getOperandNo())
+      return P.Indirect && isa<AllocaInst>(Operand);
+    Number += std::max<size_t>(P.Pieces.size(), 1);
+  }
+  return false;
+}
+
+/// The type of the numbers in the variable at \p Address, if that is one of them or an array.
+static Type *numbersAt(const Value *Address) {
+  const auto *Local = dyn_cast<AllocaInst>(Address->stripInBoundsOffsets());
+  Type *Ty = Local ? Local->getAllocatedType() : nullptr;
+  while (Ty && Ty->isArrayTy())
+    Ty = Ty->getArrayElementType();
+  return Ty && Ty->isFloatingPointTy() ? Ty : nullptr;
+}
+
+bool Parser::checkShadow(const Use &Primal, const Use &Shadow, const Twine &What) {
+  if (R.Direction == Mode::Reverse && isTemporaryCopy(Shadow))
+    return fail(
+        What +
+        " is copied by the request, and so can't receive a gradient; pass the addresses of both");
+  Type *Numbers = numbersAt(Primal), *Derivatives = numbersAt(Shadow);
+  return !Numbers || !Derivatives || Numbers == Derivatives ||
+         fail(What + " must hold the same type of number as that argument");
 }
 
 bool Parser::readArgument(Parameter &P, const Twine &What) {
@@ -187,7 +223,10 @@ bool Parser::readArgument(Parameter &P, const Twine &What) {
   Arg.Shadows.resize(Arg.Stride ? 1 : R.Width);
   return all_of(seq(Arg.Shadows.size()), [&](size_t I) {
     const std::string Which = Arg.Shadows.size() > 1 ? "shadow " + utostr(I + 1) : "the shadow";
-    return readValue(P, Which + " of " + What, Arg.Shadows[I]);
+    return readValue(P, Which + " of " + What, Arg.Shadows[I]) &&
+           (!P.Ty->isPointerTy() ||
+            checkShadow(*Arg.Primal.Operands[0], *Arg.Shadows[I].Operands[0],
+                        Which + " of " + What));
   });
 }
 

@@ -38,6 +38,13 @@ template <class X> ADPASS_ANYWHERE auto members_of(X &x) {
   return std::tie(member...);
 }
 
+#elif !defined(__clang__)
+
+// Another compiler may read the header, though it can't serve a request.
+template <class X> inline constexpr bool can_bind = false;
+template <class X> member_types<> types_of(X &);
+template <class X> std::tuple<> members_of(X &);
+
 #else
 
 // Without packs in structured bindings, each number of members is tried in turn.
