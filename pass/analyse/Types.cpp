@@ -272,10 +272,7 @@ SmallVector<Fact> Types::view(const Place &P, const Transfer *T) const {
   for (Fact &F : Facts) {
     // In a union, no type outranks another, and an integer may be carrying any of them.
     if (const Evidence &E = Known[P.Obj->Id]; E.HasUnion && OnHost) {
-      auto Encloses = [&](const Member &M) {
-        return static_cast<uint64_t>((F.At - M.At).first()) < M.Extent;
-      };
-      if (!F.Ty->isIntegerTy() || E.Unions.empty() || any_of(E.Unions, Encloses))
+      if (!F.Ty->isIntegerTy() || E.Unions.empty() || E.isInUnion(F.At))
         F.Rank = !F.Ty->isIntegerTy();
     }
     F.At = F.At - Origin;
@@ -388,14 +385,19 @@ void Types::propagate() {
         if (Lessons[I] > MaxLessons && T.isCopy())
           for (const Place &Source : Sources)
             P.At.Stride = std::gcd(P.At.Stride, std::abs(P.At.Base - Source.At.Base));
-        // A conflict goes only where the bytes do.
-        const auto Alternatives =
-            S == &T.To && T.To.V != T.From.V ? L.Alternatives : ArrayRef<Layout::Run>();
+        auto PlaceOf = [&](const Layout::Run &R) {
+          return P.At + exactly(R.Offset) + Offsets{0, R.Offset < L.Prefix ? 0 : L.Period};
+        };
+        // A conflict goes where the bytes do, and back to a union, which may hold a member that
+        // is only ever named elsewhere.
+        SmallVector<Layout::Run, 0> Alternatives;
+        copy_if(L.Alternatives, std::back_inserter(Alternatives), [&](const Layout::Run &R) {
+          return T.To.V != T.From.V &&
+                 (S == &T.To || (OnHost && Known[P.Obj->Id].isInUnion(PlaceOf(R))));
+        });
         Known[P.Obj->Id].HasUnion |= !Alternatives.empty();
         for (const Layout::Run &R : concat<const Layout::Run>(L.Runs, Alternatives)) {
-          const Offsets At =
-              P.At + exactly(R.Offset) + Offsets{0, R.Offset < L.Prefix ? 0 : L.Period};
-          if (!add(Known[P.Obj->Id], {At, R.Count, R.Ty, rankOf(At)}, 0))
+          if (!add(Known[P.Obj->Id], {PlaceOf(R), R.Count, R.Ty, rankOf(PlaceOf(R))}, 0))
             continue;
           Taught = true;
           for (const unsigned Other : Touching[P.Obj->Id])
@@ -476,6 +478,14 @@ bool Types::isReused(const Value &Pointer, const Leaf &At) const {
          any_of(Targets, [&](const Place &P) {
            return any_of(Known[P.Obj->Id].Facts, IsOther) &&
                   any_of(view({P.Obj, P.At + exactly(At.Offset)}, nullptr), Overlaps);
+         });
+}
+
+bool Types::takesPlaceOfPointer(const Value &Pointer, const Leaf &At) const {
+  return OnHost && all_of(Pointers.targets(&Pointer), [&](const Place &P) {
+           return any_of(view({P.Obj, P.At + exactly(At.Offset)}, nullptr),
+                         [](const Fact &F) { return F.Ty->isPointerTy() && !F.At.first(); }) &&
+                  P.At.Stride % DL.getPointerSize() == 0;
          });
 }
 

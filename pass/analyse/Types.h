@@ -24,6 +24,8 @@ public:
   /// Whether the float or pointer \p At, from \p Pointer, may be in memory of the request's own
   /// that holds another such type at some other time.
   bool isReused(const Value &Pointer, const Leaf &At) const;
+  /// Whether, on the host, \p At certainly starts a word that may hold a pointer at other times.
+  bool takesPlaceOfPointer(const Value &Pointer, const Leaf &At) const;
   /// Whether some of the \p Size bytes at \p Pointer are used as more than one such type.
   bool hasConflict(const Value &Pointer, uint64_t Size) const;
   /// Whether some copy must tell floats from doubles at run time. See runtime/host/Mixed.cpp.
@@ -53,6 +55,12 @@ private:
     bool HasUnion = false;         ///< So facts that disagree may all be true.
     SmallVector<Member, 0> Unions; ///< Those whose places are known.
     SmallVector<Offsets, 0> Presumed;
+
+    bool isInUnion(Offsets At) const {
+      return any_of(Unions, [&](const Member &M) {
+        return static_cast<uint64_t>((At - M.At).first()) < M.Extent;
+      });
+    }
   };
 
   void declare(Evidence &E, Offsets At, Type *Ty, bool InMixed, bool Leads);

@@ -19,7 +19,7 @@ namespace adpass {
 
 /// With no budget, a loop that is known to be shorter isn't checkpointed, and no more instructions
 /// than this are copied for one request.
-static constexpr uint64_t FewestTrips = 32, MostCopied = 50000;
+static constexpr uint64_t FewestTrips = 32, MostCopied = 10000;
 
 namespace {
 struct SizeParser : cl::parser<unsigned long long> {

@@ -130,21 +130,6 @@ void Lineariser::visitLoadInst(LoadInst &Load) {
   }
 }
 
-/// A float takes half of a pointer's bytes, and telling the two apart when they move can fail.
-static void checkUnion(Instruction &I, const Transfer &T, const Activity &Active,
-                       Diagnostics &Diags) {
-  const Layout &L = Active.Contents.of(T);
-  if (L.Conflict && L.Kinds & runtime::Floats && L.Kinds & runtime::Pointers && T.Size >= 8 &&
-      any_of(Active.Pointers.places(T.To), [&](const Place &P) {
-        return Active.Contents.hasUnion(*P.Obj) && Active.is(*P.Obj, Activity::Active);
-      }))
-    Diags.report(
-        &I,
-        "this moves a union of a float and a pointer, whose derivative may come out wrong; "
-        "use a double or a struct, or check the gradient",
-        DS_Warning);
-}
-
 /// Refuses a store of bits whose derivative would be needed later, and can't be stored with them.
 bool Lineariser::checkStoredBits(Instruction &I, const Transfer &T) {
   const Layout &L = Active.Contents.of(T);
@@ -198,6 +183,8 @@ void Lineariser::storeShadow(Value *Pointer, const Address &At, Leaf Slot, Align
         ConstantFP::getZero(IsFloat ? Slot.Ty : B.getDoubleTy(), Tags), To, Alignment);
     if (!IsFloat)
       step(Clear, {Step::Store, At.Shared});
+    if (Slot.Ty->isFloatTy() && Active.Contents.takesPlaceOfPointer(*Pointer, Slot))
+      callRuntime(B, "reset_half", {Constant::getNullValue(B.getPtrTy()), To, To, B.getInt64(8)});
   }
   Value *Shadow = B.CreateAlignedStore(Derivative, To, Alignment);
   if (IsFloat)
@@ -209,7 +196,6 @@ void Lineariser::visitStoreInst(StoreInst &Store) {
   for (const Transfer &T : Active.Pointers.transfers(Store)) {
     if (!checkStoredBits(Store, T) || !shadowOf(Pointer))
       return;
-    checkUnion(Store, T, Active, Diags);
     const Layout &L = Active.Contents.of(T);
     const bool HoldsTangents = Active.reaches(*Pointer, Activity::Active);
     const Address At = addressOf(Pointer);
@@ -284,10 +270,8 @@ void Lineariser::copyOrFill(CallBase &Call, const LibraryCall &Known) {
     define(Call, {0, Call.getType()}, shadowOf(To));
   if (From && (L.hasFloats() || L.Gaps))
     checkReadThrough(Call, *From);
-  if (From) {
-    checkUnion(Call, T, Active, Diags);
+  if (From)
     rememberLayout(Call, L);
-  }
   if (const Value *Pattern = Known.Memory == Space::Cuda ? Known.get(Call, FillValue) : nullptr)
     if (Active.is(*Pattern, Activity::Active) || Active.is(*Pattern, Activity::Scrambled) ||
         (Active.is(*Pattern, Activity::Untyped) && L.hasFloats()))

@@ -101,7 +101,8 @@ Function *Flattener::cloneOf(Function &Original, Substitution::Context In) {
     removeCheckpoints(*Copy);
     locate(*Copy, Original.getName().split(' ').first);
     copyByValParameters(*Copy);
-    markCoercedLoads(*Copy);
+    if (!Original.getName().starts_with("adpass."))
+      markCoercedLoads(*Copy);
     forgetHalfTags(*Copy, Original);
     Clone = extendSignature(*Copy, Copy->getReturnType(), {}, "adpass." + Original.getName());
     moveBody(*Copy, *Clone);

@@ -6,12 +6,18 @@
 namespace adpass {
 
 bool isUnion(Type *Ty);
+/// A union of that many \p Bytes.
+Type *createUnion(LLVMContext &Ctx, uint64_t Bytes);
 
 /// Keeps from SROA, until releaseUnions(), each variable of \p F that has a union which is copied
 /// or tagged. SROA would cut a number in two where another member is shorter, and would make a
 /// member that isn't there from the bits of the one that is. May be repeated.
 void keepUnionsWhole(Function &F);
 void releaseUnions(Function &F);
+
+/// The loads of \p F from each variable whose unions it reads both as a float and as a double. One
+/// that was speculated would add a zero of the wrong type to the other member's adjoint.
+SmallVector<LoadInst *> loadsOfEitherSize(Function &F);
 
 /// Marks the loads of \p F, as the front end left it, that pass a union by value. They have the
 /// type of one member, whichever the union holds.

@@ -51,12 +51,22 @@ static DenseSet<const Value *> findMixed(const Activity &Active) {
   for (const Transfer &T : Active.Pointers.transfers())
     if (!T.To.InMemory && !T.From.InMemory && IsGrouped(T.To.V) && IsGrouped(T.From.V))
       Groups.unionSets(T.To.V, T.From.V);
-  DenseSet<const Value *> Stored, ToUnion, Mixed;
+  auto Matters = [&](const Side &S) {
+    return any_of(Active.Pointers.places(S), [&](const Place &P) {
+      return Active.is(*P.Obj, Activity::Active) || Active.is(*P.Obj, Activity::Shadowed);
+    });
+  };
+  // A constant float that passed for a pointer would be stored as its own shadow.
+  DenseSet<const Value *> Stored, ToUnion, ToShadow, ToConflict, Mixed;
   for (const Transfer &T : Active.Pointers.transfers())
     if (T.To.InMemory && !T.From.InMemory && IsGrouped(T.From.V)) {
       Stored.insert(Groups.getLeaderValue(T.From.V));
       if (leadsToUnion(*T.To.V, Active))
         ToUnion.insert(Groups.getLeaderValue(T.From.V));
+      if (Matters(T.To))
+        ToShadow.insert(Groups.getLeaderValue(T.From.V));
+      if (Matters(T.To) && Active.Contents.hasConflict(*T.To.V, T.Size))
+        ToConflict.insert(Groups.getLeaderValue(T.From.V));
     }
 
   // The ABI moves a union with the type of one member, whichever it holds.
@@ -64,14 +74,12 @@ static DenseSet<const Value *> findMixed(const Activity &Active) {
     return T.From.InMemory && !T.At->getType()->isIntegerTy() &&
            (isCoercedLoad(*T.At) ||
             (ToUnion.contains(Groups.getLeaderValue(T.At)) && leadsToUnion(*T.From.V, Active))) &&
-           Active.Contents.hasConflict(*T.From.V, T.Size);
-  };
-  auto Matters = [&](const Place &P) {
-    return Active.is(*P.Obj, Activity::Active) || Active.is(*P.Obj, Activity::Shadowed);
+           (Active.Contents.hasConflict(*T.From.V, T.Size) ||
+            (leadsToUnion(*T.From.V, Active) && ToConflict.contains(Groups.getLeaderValue(T.At))));
   };
   for (const Transfer &T : Active.Pointers.transfers())
     if (!T.To.InMemory && IsGrouped(T.To.V) && !Mixed.contains(T.To.V) &&
-        any_of(Active.Pointers.places(T.From), Matters) &&
+        (Matters(T.From) || ToShadow.contains(Groups.getLeaderValue(T.To.V))) &&
         (T.Size >= 8 || !T.From.InMemory || Stored.contains(Groups.getLeaderValue(T.To.V))) &&
         (Active.Contents.of(T).Conflict || HasFalseType(T)))
       Mixed.insert(Groups.findLeader(T.To.V), Groups.member_end());
@@ -86,7 +94,7 @@ public:
   void run(Function &F);
 
 private:
-  Type *bytesOf(Type *Ty) { return ArrayType::get(B.getInt8Ty(), sizeOf(Ty, DL)); }
+  Type *bytesOf(Type *Ty) { return createUnion(M.getContext(), sizeOf(Ty, DL)); }
   Value *createCell(Type *Ty);
   Value *copy(Value *To, Value *From, Type *Ty);
   Value *channel(const Value &Of);

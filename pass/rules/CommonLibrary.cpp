@@ -96,7 +96,7 @@ static const LibraryCall Table[] = {
     {"adpass.op.overlay:*", Role::Upkeep, "d"},
     {"__adpass_overlay_close", Role::Free, "d"},
     {"__adpass_adopt_addresses", Role::Fill, "-d-n"},
-    {"__adpass_reset_numbers __adpass_reset_own_numbers __adpass_clear_pointers", Role::Upkeep, "-d"},
+    {"__adpass_reset_* __adpass_clear_pointers", Role::Upkeep, "-d"},
     {"adpass.op.own:* __adpass_find_layout __adpass_fail __adpass_check_shadow __adpass_cuda_common_pitch "
      "__adpass_cuda_record_adjoint __adpass_cuda_wait_adjoint", Role::Inactive},
 };

@@ -4,8 +4,7 @@
 //
 // - A pointer has an address in both the primal and the shadow. As a double it would be subnormal.
 //   Two floats may look like an address, so where there may be floats it must also be mapped.
-// - Where floats and doubles mix, the shadow of a float is tagged with -0.0 until it gets an
-// adjoint.
+// - Where floats and doubles mix, the shadow of a float is -0.0 until it gets an adjoint.
 // - Anything else counts as a number. An integer has no adjoint to move, so that does no harm.
 
 #include "common/Copy.h"
@@ -24,7 +23,8 @@ template <class T> static T read(const char *Address) {
 
 static bool isAddress(const char *Word, bool MayBeFloats) {
   const auto Bits = read<uint64_t>(Word);
-  return Bits && !(Bits >> 52) && (!MayBeFloats || isMapped(Bits) || isMapped(Bits - 1));
+  return Bits && Bits != FloatTag && !(Bits >> 52) &&
+         (!MayBeFloats || isMapped(Bits) || isMapped(Bits - 1));
 }
 
 static Scalar kindAt(uint64_t Possible, const char *Primal, const char *Shadow, size_t Left) {
@@ -94,6 +94,13 @@ ADPASS_API void __adpass_reset_numbers(const Layout *L, char *Dest, char *, size
       if (Kind != Scalar::Pointer && isAddress(Dest + At, Kind == Scalar::Float))
         __builtin_memset(Dest + At, 0, 8);
   });
+}
+
+/// A float has taken the first half of a \p Word. What is left of a shadow pointer in the second
+/// might still make it an address.
+ADPASS_API void __adpass_reset_half(const Layout *, char *Word, char *, size_t) {
+  if (!(read<uint64_t>(Word) >> 52))
+    __builtin_memset(Word + sizeof(float), 0, sizeof(float));
 }
 
 ADPASS_API void __adpass_clear_pointers(const Layout *L, char *Dest, char *, size_t Bytes) {

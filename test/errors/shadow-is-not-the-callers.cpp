@@ -1,5 +1,4 @@
-// A shadow that is copied, or has another type of number, would lose the gradient in silence. A
-// union of a float and a pointer gets a warning.
+// A shadow that is copied, or has another type of number, would lose the gradient in silence.
 //
 // RUN: %refuse %s
 #include <vector>
@@ -17,19 +16,3 @@ void requests(std::vector<double> &x, std::vector<double> &dx) {
   // CHECK-DAG: error: {{.*}}the shadow of argument 1 {{.*}} must hold the same type of number
   __autodiff((void *)first, y, dy);
 }
-
-union Slot {
-  float number;
-  const float *address;
-};
-
-float pick(const float *x, int i) {
-  Slot slots[4];
-  slots[i].number = x[0];
-  slots[i + 1].address = x;
-  // CHECK-DAG: warning: {{.*}}this moves a union of a float and a pointer
-  slots[i + 2] = slots[i];
-  return slots[i + 2].number * *slots[i + 1].address;
-}
-
-void slope(const float *x, float *dx, int i) { __autodiff((void *)pick, x, dx, i); }
