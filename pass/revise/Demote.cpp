@@ -67,6 +67,8 @@ static DenseSet<const Value *> findMixed(const Activity &Active) {
         ToShadow.insert(Groups.getLeaderValue(T.From.V));
       if (Matters(T.To) && Active.Contents.hasConflict(*T.To.V, T.Size))
         ToConflict.insert(Groups.getLeaderValue(T.From.V));
+      if (Matters(T.From) && Active.Contents.of(T).Conflict)
+        Mixed.insert(Groups.findLeader(T.From.V), Groups.member_end());
     }
 
   // The ABI moves a union with the type of one member, whichever it holds.

@@ -40,6 +40,23 @@ static double power(struct Number n, int depth) {
   return rest * (n.tag ? n.as.narrow : (float)n.as.wide);
 }
 
+// The union comes first, so it is returned in an integer that has a float and four unknown bytes.
+struct Leading {
+  union {
+    double wide;
+    float narrow;
+    const double *address;
+  } as;
+  int tag;
+};
+
+static struct Leading narrowed(double value) {
+  struct Leading result;
+  result.as.narrow = (float)value;
+  result.tag = 1;
+  return result;
+}
+
 static double f(const double *x, int n) {
   behind[0] = x[0] * x[1];
   kept.tag = 1;
@@ -59,6 +76,8 @@ static double f(const double *x, int n) {
     sum += value(slots[i], 1);
   }
   const struct Number narrow = {1, {.narrow = (float)x[2]}}, wide = {0, {.wide = x[0]}};
+  const struct Leading last = narrowed(x[1]);
+  sum += last.tag ? last.as.narrow : last.as.wide;
   return sum + power(narrow, n - 1) + power(wide, n - 1);
 }
 
