@@ -1,6 +1,7 @@
 // The pass, and its place in the pipelines.
 
 #include "Server.h"
+#include "prepare/Bodies.h"
 #include "requests/Registrations.h"
 #include "llvm/Passes/PassBuilder.h"
 
@@ -27,6 +28,7 @@ static void serve(Module &M, ArrayRef<Function *> Marked, bool LinksLater) {
   lowerDerivatives(M, S.Derivatives, S.Said);
   for (const auto &[Params, Found] : S.Summaries)
     exportSummary(Params, Found);
+  eraseUnusedBodies(M);
   linkLibraries(M);
 }
 

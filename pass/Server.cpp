@@ -48,7 +48,12 @@ static void checkDirections(ArrayRef<LinearFunction> Linear, bool Labels, Diagno
       Diags.error("a launch can be differentiated in one direction at a time; make a request for "
                   "each, or use ad_width inside the kernel");
     for (const auto &[I, S] : L.orderedSteps())
-      if (S.Kind == Step::Custom && (Labels || S.InPlace))
+      if (Labels &&
+          (S.Kind == Step::Map || (S.Shared && !isDevice(*I->getModule()) &&
+                                   (S.Kind == Step::Accumulate || S.Kind == Step::Drain))))
+        Diags.error(*I, "ad_join can't follow BLAS, MPI, or sums that OpenMP threads share; give "
+                        "the pattern yourself");
+      else if (S.Kind == Step::Custom && (Labels || S.InPlace))
         Diags.error(*I, "the rule for " + CustomCall::of(*I)->name() +
                             (Labels ? " can't find a pattern"
                                     : " may overwrite its inputs, so it can't be called for each "
@@ -60,7 +65,7 @@ static void checkDirections(ArrayRef<LinearFunction> Linear, bool Labels, Diagno
 /// Turns the functions of \p P into its derivative, unless it reports an error.
 static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, Remarks &Said) {
   std::optional<Findings> Found(P);
-  for (const auto Revise : {removeCandidates, decideFallbacks, demoteMixedValues})
+  for (const auto Revise : {removeCandidates, decideFallbacks, answerQueries, demoteMixedValues})
     while (Revise(P, Found->Active))
       Found.emplace(P);
   const Activity &Active = Found->Active;
@@ -78,8 +83,10 @@ static void differentiate(Program &P, const Directions &R, Diagnostics &Diags, R
   SmallVector<LinearFunction, 0> Linear = linearise(P, Active, Diags);
   for (Instruction *Store : Order.Unneeded)
     Store->eraseFromParent();
-  for (Function *F : P.Functions)
+  for (Function *F : P.Functions) {
     endSubstitution(*F);
+    removeStatedMaps(*F);
+  }
   if (R.Width > 1 || R.Join)
     checkDirections(Linear, R.Join, Diags);
   if (Diags.failed())

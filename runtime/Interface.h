@@ -7,7 +7,7 @@
 namespace adpass::runtime {
 
 /// Room for a Tape, which generated code keeps on its stack.
-constexpr size_t TapeBytes = 112;
+constexpr size_t TapeBytes = 128;
 /// Every piece of a tape is aligned to this.
 constexpr size_t TapeAlignment = 16;
 
@@ -85,6 +85,16 @@ struct Layout {
 enum Kinds : uint64_t { Pointers = 1, Floats = 2, Doubles = 4, OtherKinds = 8 };
 
 constexpr uint64_t HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3, AnyDirection = 4;
+
+/// What a map is asked to do. See host/Maps.h.
+enum Way : uint32_t {
+  Stated = 0,   ///< Nothing: a body says that the map belongs here.
+  Tangents = 1, ///< Apply it.
+  Keeping = 2,  ///< Return a copy of what its transpose will need.
+  Adjoints = 4, ///< Apply its transpose.
+  FromCopy = 8, ///< With that copy.
+  Racing = 16   ///< While other threads add to the same adjoints.
+};
 
 /// The start of a call that waits for its tape to be closed. Its arguments follow.
 struct Deferred {

@@ -25,6 +25,18 @@ config.excludes = ["Inputs", "Support"]
 config.test_format = ADPassTest(packing=bool(pack))
 # FileCheck, not and the other LLVM tools are found by their plain names.
 config.environment["PATH"] = config.llvm_tools + os.pathsep + config.environment["PATH"]
+# Tests run side by side, with more threads and ranks than there are cores, and perhaps as root.
+config.environment |= {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMP_WAIT_POLICY": "passive",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 def ask(function: str) -> str:
@@ -57,12 +69,21 @@ def succeeds(*command: str) -> bool:
     return bool(found) and subprocess.run(command, capture_output=True).returncode == 0
 
 
+def flags_of(package: str) -> list[str]:
+    """What pkg-config says of a library, or nothing if it isn't there."""
+    if not succeeds("pkg-config", "--exists", package):
+        return []
+    return subprocess.check_output(["pkg-config", "--cflags", "--libs", package], text=True).split()
+
+
 # The build for an older LLVM serves host code only.
 latest = config.llvm_major >= 22
 cuda = ask("cuda_path") if latest else ""
 gpu = ask("gpu_arch") if cuda else ""
 eigen = Path("/usr/include/eigen3")
+blas, openmpi, mpich = map(flags_of, ["openblas", "ompi-c", "mpich"])
 features = {
+    "blas": blas and flags_of("lapacke"),
     "boost": Path("/usr/include/boost/numeric/odeint.hpp").exists(),
     "cuda": cuda,
     "eigen": eigen.is_dir(),
@@ -71,6 +92,9 @@ features = {
     "ipopt": succeeds("pkg-config", "--exists", "ipopt"),
     "llvm19": not latest,
     "libcxx": Path(config.llvm_tools, "../include/c++/v1/vector").exists(),
+    "mpich": mpich and shutil.which("mpirun.mpich"),
+    "openmp": any(Path(config.llvm_tools, "../lib/clang").glob("*/include/omp.h")),
+    "openmpi": openmpi and shutil.which("mpirun.openmpi"),
     # The import takes seconds, so it is tried only where it could be of use.
     "torch": gpu and succeeds("python3", "-c", "import torch; assert torch.cuda.is_available()"),
 }
@@ -125,6 +149,7 @@ bench = [sys.executable, str(tools / "bench/run"), "--plugin", config.plugin, "-
 
 commands = {
     "bench": [*bench, "--cuda-path", cuda],
+    "blas": blas,
     "cccl": [f"-isystem{cuda}/include/cccl"],
     "clang": [clang, inputs, *plugin],
     "clang_cuda": [clang, *cuda_flags(gpu or arch), *cudart, f"-Wl,-rpath,{cuda}/lib64", *plugin],
@@ -138,6 +163,10 @@ commands = {
     "fuzz": fuzz,
     "host_ir": [*one_side, "--cuda-host-only", "-emit-llvm"],
     "lli": [os.path.join(config.llvm_tools, "lli")],
+    "mpich": mpich,
+    "on_mpich": ["timeout", "300", "mpirun.mpich", "-n"],
+    "on_openmpi": ["timeout", "300", "mpirun.openmpi", "-n"],
+    "openmpi": openmpi,
     "opt": [opt, f"-load-pass-plugin={config.plugin}"],
     "plugin": [config.plugin],
     "ptx": device,
@@ -157,6 +186,7 @@ macros = [
         r' { echo "FAILED at $level" >&2; exit 1; }; done',
     ),
     (r"%level\b", "$level"),
+    (r"%each_team ([^ ;]+)", " && ".join(rf"OMP_NUM_THREADS={n} timeout 300 \1" for n in (1, 2, 8))),
     # Packed programs don't run here, so there is no output to pipe anywhere.
     (r"%check\b([^|]*).*" if pack else r"%check\b(.*)", check_command() + r"\1"),
     (r"%check_driver\b(.*)", check_command(driver_only=True) + r"\1"),

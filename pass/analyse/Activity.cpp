@@ -1,7 +1,6 @@
 #include "analyse/Activity.h"
 
 #include "analyse/Integers.h"
-#include "rules/Library.h"
 #include "rules/Masks.h"
 #include "rules/Math.h"
 #include "support/Operations.h"
@@ -12,7 +11,7 @@
 namespace adpass {
 
 /// Each thread has a copy of a variable's shadow, which each request clears. A larger one is
-/// overlaid.
+/// overlaid, and so is any that a team may share.
 static constexpr uint64_t MaxShadowVariable = 64 << 10;
 
 /// Whether the module may keep a pointer into \p V.
@@ -138,6 +137,23 @@ void Activity::connectCustom(const CustomCall &C) {
     }
 }
 
+/// A map's destination depends on its source. What another process sends may always be active.
+void Activity::connectMap(CallBase &Call, const LibraryCall &Known,
+                          SmallVectorImpl<unsigned> &Seeds) {
+  const Object *Map = Pointers.registerOf(&Call);
+  if (Known.Does == Role::Message)
+    Seeds.push_back(Map->Id * NumProperties + Active);
+  for (const Place &From : Pointers.targets(Known.get(Call, Source))) {
+    connect(From.Obj, Active, Map, Active);
+    connect(From.Obj, Active, From.Obj->Shadowable ? From.Obj : nullptr, Shadowed);
+    ReadsAmbient |= From.Obj->isAmbient();
+  }
+  for (const Place &To : Pointers.targets(Known.get(Call, Dest))) {
+    connect(Map, Active, To.Obj, Active);
+    connect(Map, Active, To.Obj->isAmbient() ? &Pointers.ambient() : nullptr, Filled);
+  }
+}
+
 /// The pieces of ambient memory may be each other, or a variable whose address gets about.
 void Activity::connectGlobals() {
   const Object *Any = &Pointers.ambient();
@@ -220,6 +236,8 @@ void Activity::solve(const Program &P) {
         connectLaunch(*L);
       else if (const std::optional<CustomCall> C = CustomCall::of(I))
         connectCustom(*C);
+      else if (const LibraryCall *Known = findLibraryCall(I); Known && Known->isMap())
+        connectMap(cast<CallBase>(I), *Known, Pending);
       else
         connectComputation(I);
     }
@@ -234,7 +252,7 @@ void Activity::solve(const Program &P) {
 }
 
 Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Contents)
-    : Pointers(Pointers), Contents(Contents) {
+    : Pointers(Pointers), Contents(Contents), Threads(P, Pointers) {
   solve(P);
   if (any_of(Pointers.objects(), [&](const Object &Obj) { return is(Obj, Scrambled); }) ||
       any_of(Pointers.objects(), [&](const Object &Obj) {
@@ -255,7 +273,8 @@ Activity::Activity(const Program &P, const PointsTo &Pointers, const Types &Cont
 
 bool Activity::isOverlaid(const Object &Obj) const {
   if (const auto *G = dyn_cast_or_null<GlobalVariable>(Obj.Origin);
-      G && Obj.Shadowable && sizeOf(G->getValueType(), G->getDataLayout()) > MaxShadowVariable)
+      G && Obj.Shadowable &&
+      (Threads.hasTeams() || sizeOf(G->getValueType(), G->getDataLayout()) > MaxShadowVariable))
     return is(Obj, Shadowed);
   return is(Pointers.ambient(), Shadowed) && is(Obj, Shadowed) &&
          (Obj.isAmbient() || Aliased.contains(&Obj) ||

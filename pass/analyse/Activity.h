@@ -6,7 +6,9 @@
 #pragma once
 
 #include "analyse/Launches.h"
+#include "analyse/Sharing.h"
 #include "rules/Custom.h"
+#include "rules/Library.h"
 #include "llvm/ADT/BitVector.h"
 
 namespace adpass {
@@ -64,6 +66,7 @@ public:
 
   const PointsTo &Pointers;
   const Types &Contents;
+  const Sharing Threads;
 
 private:
   void connect(const Object *From, Property Cause, const Object *To, Property Effect);
@@ -72,6 +75,7 @@ private:
   bool mayCarry(const Reached &R) const;
   void connectLaunch(const Launch &L);
   void connectCustom(const CustomCall &C);
+  void connectMap(CallBase &Call, const LibraryCall &Known, SmallVectorImpl<unsigned> &Seeds);
   void connectGlobals();
   void connectAliases(const Program &P);
   void connectPointers(const Object &Holder, SmallVectorImpl<unsigned> &Seeds);

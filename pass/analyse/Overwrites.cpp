@@ -80,6 +80,7 @@ private:
   SmallPtrSet<const Metadata *, 4> ScopesInLoops;
   SmallPtrSet<const Loop *, 4> Calling; ///< The loops that call other functions of the program.
   SmallVector<Access> RootStores;
+  SetVector<Object *> Received; ///< The buffers of the receives that don't wait.
   AccessIndex Reads, Writes, HostReads, HostWrites;
   SmallPtrSet<Instruction *, 4> Removed;
   bool Cooperates = false; ///< One thread may see the accesses of another.
@@ -147,14 +148,18 @@ void Analysis::record(Instruction &I, unsigned Position) {
   } else if (Known && Known->Does == Role::Free) {
     if (Value *Freed = Known->get(*Call, Dest); !Active.is(*Freed, Activity::Shadowed))
       Write(Freed);
-  } else if (Known) {
-    for (const Param Out : {Written, AddressOut, PitchOut})
-      if (Value *Pointer = Known->get(*Call, Out))
-        Write(Pointer);
+  } else if (Known && Known->Does == Role::Message) {
+    // A receive that was begun earlier may end here.
+    for (Object *Obj : Received)
+      add(Writes, {&I, nullptr, Position, Obj});
+  } else if (Known && Known->Does != Role::Refused) {
+    for (auto [Letter, Arg] : zip(Known->Params, Call->args()))
+      if (is_contained({Written, AddressOut, PitchOut}, Letter))
+        Write(Arg);
     if (Known->Does == Role::Upkeep && Known->Memory == Space::Plain && I.mayWriteToMemory())
       Write(Known->get(*Call, Dest));
     // Output functions read what they are given, perhaps through an argument buffer.
-    if (Known->Does == Role::Interior)
+    if (Known->Does == Role::Interior || Known->Does == Role::Primal)
       Read(nullptr);
     if (Known->Does == Role::Inactive && !isa<IntrinsicInst>(I) && I.mayReadFromMemory() &&
         Known->Memory == Space::Plain)
@@ -374,6 +379,11 @@ Overwrites Analysis::run() {
     for (Instruction &I : instructions(F))
       Order.emplace_back(&I, LastCall);
   stable_sort(Order, less_second());
+  for (Instruction *I : make_first_range(Order))
+    if (const LibraryCall *Known = findLibraryCall(*I);
+        Known && Known->Does == Role::Message &&
+        calleeOf(cast<CallBase>(*I))->getName().contains("expect"))
+      insertAll(Received, Active.Pointers.reachedFrom(Known->get(cast<CallBase>(*I), Dest), false));
   for (auto [I, At] : Order)
     record(*I, At);
   findLateStores();
@@ -386,6 +396,8 @@ Overwrites Analysis::run() {
     else if (const auto C = CustomCall::of(*I);
              C && Active.is(*I, Activity::Active) && isStale(*C, At))
       Result.Stale.push_back(*C);
+    else if (const LibraryCall *Known = findLibraryCall(*I); Known && Known->Does == Role::Map)
+      markRead({I, Known->get(cast<CallBase>(*I), Coefficient), At});
   for (auto [I, At] : Order)
     for (const Transfer &T : Active.Pointers.transfers(*I))
       if (T.From.InMemory && isa<LoadInst, MemTransferInst>(I) && !I->isVolatile() &&

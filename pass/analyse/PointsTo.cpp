@@ -20,7 +20,7 @@ static constexpr unsigned MaxOffsets = 3;
 /// The same for the pointer fields of one object, and for those that one transfer carries.
 static constexpr unsigned MaxFields = 128, MaxCarried = 32;
 static constexpr uint64_t PointerBytes = 8;
-/// A constant pointer below this leads nowhere.
+/// A constant pointer that is nearer than this to null leads nowhere.
 static constexpr uint64_t FirstAddress = 4096;
 
 Offsets Offsets::operator+(Offsets Other) const {
@@ -258,7 +258,7 @@ Object &PointsTo::Solver::registerFor(Value *V) {
     using namespace PatternMatch;
     if (uint64_t Address = 0;
         (isa<ConstantPointerNull>(Base) || match(Base, m_IntToPtr(m_ConstantInt(Address)))) &&
-        Address < FirstAddress)
+        std::min(Address, -Address) < FirstAddress)
       return Obj;
     const Place Target{&allocation(*Base), {Offset.getSExtValue(), 0}};
     for (const Leaf &L : leaves(V->getType(), DL))

@@ -2,6 +2,7 @@
 
 #include "analyse/Launches.h"
 #include "prepare/Unions.h"
+#include "rules/Library.h"
 #include "support/Halves.h"
 #include "support/Operations.h"
 #include "llvm/ADT/BitVector.h"
@@ -235,6 +236,12 @@ void Types::gather(const Program &P) {
           for (const Reached &R : reachedBy(*L, L->get(Pack), Pointers))
             if (Type *Ty = R.Direct ? L->pointee(R.Slot) : nullptr)
               Declare(R.At, Ty, true);
+      } else if (const LibraryCall *Known = findLibraryCall(I);
+                 Known && Known->isMap() && Known->Params.contains(Factor)) {
+        auto &Call = cast<CallBase>(I);
+        for (const Param Matrix : {Dest, Source, Coefficient})
+          for (const Place &At : Pointers.targets(Known->get(Call, Matrix)))
+            Declare(At, Known->get(Call, Factor)->getType(), true);
       } else if (auto *Copy = dyn_cast<MemCpyInst>(&I)) {
         for (const Leaf &L : copiedMembers(I))
           for (const Place &At : Pointers.targets(Copy->getRawSource()))

@@ -8,6 +8,7 @@
 #include "rules/Custom.h"
 #include "rules/Library.h"
 #include "storage/Storage.h"
+#include "support/Teams.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -123,7 +124,7 @@ static Rerun rerunOfCall(CallBase &Call) {
                : Rerun::Never;
   }
   case CallKind::Defined:
-    return Rerun::Again;
+    return isFork(&Call) ? Rerun::Never : Rerun::Again;
   case CallKind::Pure:
   case CallKind::Opaque:
     // A run that is never undone would leak the rule's tape.

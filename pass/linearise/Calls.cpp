@@ -4,6 +4,7 @@
 #include "ptx/Raise.h"
 #include "rules/CudaLibrary.h"
 #include "support/Operations.h"
+#include "support/Teams.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AttributeMask.h"
@@ -161,6 +162,8 @@ static bool readsFiles(const Activity &Active) {
 void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
   if (Known.blocksHost(Call))
     step(&Call, Step::Order);
+  if (Active.Threads.isInTeam(F))
+    callInTeam(Call, Known);
   switch (Known.Does) {
   case Role::Inactive:
     if (Value *Bytes = Known.get(Call, Source);
@@ -171,7 +174,14 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
                    DS_Warning);
     return;
   case Role::Raised:
+  case Role::Worksharing:
+  case Role::Lock:
+  case Role::Primal:
+  case Role::Query:
     return;
+  case Role::Map:
+  case Role::Message:
+    return applyMap(Call, Known);
   case Role::Text:
     return callText(Call);
   case Role::Exception:
@@ -207,6 +217,7 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
   case Role::Launch:
     return launch(*Launch::of(Call));
   case Role::Upkeep:
+  case Role::Broadcast:
     if (Value *Shadow = shadowOf(Known.get(Call, Dest)))
       define(Call, {0, Call.getType()}, repeat(Call, {{Dest, Shadow}}));
     return;
@@ -217,6 +228,7 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     step(&Call, Step::Release);
     return;
   case Role::Barrier:
+  case Role::Meeting:
   case Role::Fence:
   case Role::HostWait:
   case Role::Record:
@@ -224,9 +236,8 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     step(&Call, Step::Order);
     return;
   case Role::Refused:
-    return Diags.error(Call,
-                       (isRuntimeCall(Call, "split_") ? "split mode" : quote(*calleeOf(Call))) +
-                           " can't be differentiated; call it outside the request");
+    return Diags.error(Call, (Known.Params.empty() ? quote(*calleeOf(Call)) : Known.Params.str()) +
+                                 " can't be differentiated; call it outside the request");
   }
 }
 
@@ -236,6 +247,8 @@ void Lineariser::callLinear(CallBase &Call, Function &Callee) {
   for (auto [Formal, Actual] : zip(Callee.args(), Call.args()))
     for (const Leaf &Slot : Active.slotsOf(Formal))
       Args.push_back(materialise(carried(Call, Actual, Slot), Actual, Slot));
+  if (isTeam(&Callee) && Overlay)
+    Args.push_back(Overlay);
   CallBase *Linear = createCallLike(Call, Functions.find(&Callee)->second.F, Args);
   Added.insert(Linear);
   step(Linear, Step::Call);
@@ -285,7 +298,9 @@ static std::string explain(const CallBase &Call) {
     return "a coroutine, which can't be differentiated; use an ordinary function";
   if (isCudaName(Name) && Name.contains("Launch"))
     return quote(*Callee) + ", which can't be differentiated; launch a marked kernel with <<<>>>";
-  if (Callee->isIntrinsic() || Name.starts_with("__nv_") || isCudaName(Name))
+  if (Callee->isIntrinsic() || isCudaName(Name) ||
+      any_of(ArrayRef<StringRef>{"__nv_", "MPI_", "cblas_", "cublas", "LAPACKE_", "__kmpc_"},
+             [&](StringRef Library) { return Name.starts_with(Library); }))
     return quote(*Callee) + ", for which no derivative is known; express it with other operations";
   if (!Callee->isDeclaration())
     return quote(*Callee) + ", which can't be differentiated because it is weak, variadic or "

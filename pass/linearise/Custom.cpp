@@ -89,6 +89,13 @@ void Lineariser::callCustom(const CustomCall &C) {
                        " may find a pointer to constant memory in a struct, which is then its own "
                        "shadow; use a shadow pointer only if it differs from its primal",
                    DS_Warning);
+    if (!(Access & CustomCall::Writes) && Active.Threads.isShared(F, *Pointer) &&
+        Active.reaches(*Pointer, Activity::Active) &&
+        ruleOf(*calleeOf(Call), CustomCall::Halves).size() > 1)
+      Diags.report(&Call,
+                   "the rule for " + C.name() +
+                       " may add to a gradient that OpenMP threads share; it must do so atomically",
+                   DS_Warning);
     if (Access & CustomCall::Follows)
       mirrorIntegers(C, Pointer);
     Args.push_back(materialise(Pointer, {0, Pointer->getType()}));

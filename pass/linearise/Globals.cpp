@@ -6,6 +6,7 @@
 
 #include "linearise/Lineariser.h"
 #include "support/Operations.h"
+#include "support/Teams.h"
 #include "llvm/IR/InstIterator.h"
 
 namespace adpass {
@@ -32,6 +33,8 @@ void Lineariser::defineGlobals(const Program &P) {
   const bool Starts = &F == P.Root.F && !isDevice(*F.getParent());
   if (P.Overlay && Starts)
     B.CreateStore(Overlay = createOverlay(B), P.Overlay);
+  else if (P.Overlay && isTeam(&F))
+    B.CreateStore(Overlay = Out.F->getArg(Out.F->arg_size() - 1), P.Overlay);
   else if (P.Overlay)
     Overlay = B.CreateLoad(B.getPtrTy(), P.Overlay);
   for (GlobalVariable *Shadow : make_second_range(P.Shadows))

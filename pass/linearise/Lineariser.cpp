@@ -1,6 +1,7 @@
 #include "linearise/Lineariser.h"
 
 #include "support/Operations.h"
+#include "support/Teams.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -160,16 +161,26 @@ static bool needsSteps(Function &F, const Activity &Active) {
                          [&](const Value *V) { return isa<Constant>(V) && HasSlots(*V); }) ||
                   (Call && classify(*Call) == CallKind::Opaque &&
                    ((Active.visibleGlobal() && !isDetached(I)) || maySynchronise(*Call))) ||
-                  (Known && (Known->ordersThreads() || Known->Does == Role::Refused ||
-                             (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
+                  (Known &&
+                   (Known->ordersThreads() ||
+                    is_contained({Role::Refused, Role::Message, Role::Destroy}, Known->Does) ||
+                    (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
          });
 }
 
-static LinearFunction declareLinear(Function &F, const Activity &Active) {
+static bool ordersTeam(const Instruction &I) {
+  const LibraryCall *Known = findLibraryCall(I);
+  return Known && (Known->Does == Role::Meeting || Known->isLock());
+}
+
+static LinearFunction declareLinear(Function &F, const Program &P, const Activity &Active) {
   SmallVector<Type *> Extra, Results{F.getReturnType()};
   for (const Argument &Arg : F.args())
     for (const Leaf &Slot : Active.slotsOf(Arg))
       Extra.push_back(Slot.Ty);
+  // The threads of a team share their master's overlay.
+  if (isTeam(&F) && P.Overlay)
+    Extra.push_back(P.Overlay->getValueType());
   if (const ReturnInst *Return = returnOf(F))
     for (const Leaf &Slot : Active.slotsOf(*Return))
       Results.push_back(Slot.Ty);
@@ -183,14 +194,19 @@ SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Dia
   for (Function *F : P.Functions)
     if (F == P.Root.F || needsSteps(*F, Active))
       Needed.insert(F);
-  for (unsigned I = 0; I < Needed.size(); ++I)
+  for (unsigned I = 0; I < Needed.size(); ++I) {
     for (User *Caller : Needed[I]->users())
       Needed.insert(cast<Instruction>(Caller)->getFunction());
+    if (isTeam(Needed[I]))
+      for (Function *F : calledBySameThread(*Needed[I], P.Functions))
+        if (any_of(instructions(F), ordersTeam))
+          Needed.insert(F);
+  }
 
   createGlobalShadows(P, Active);
   Lineariser::FunctionMap Functions;
   for (Function *F : Needed)
-    Functions.insert({F, declareLinear(*F, Active)});
+    Functions.insert({F, declareLinear(*F, P, Active)});
   const bool Catches = any_of(P.Functions, [](Function *F) {
     return any_of(returningBlocks(*F), [](const BasicBlock *BB) { return BB->isLandingPad(); });
   });

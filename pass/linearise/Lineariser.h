@@ -105,9 +105,13 @@ private:
   void visitAtomicRMWInst(AtomicRMWInst &Atomic);
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &Atomic) { checkAtomic(Atomic); }
   void checkAtomic(Instruction &Atomic);
+  void callInTeam(CallBase &Call, const LibraryCall &Known);
 
   // Launches.cpp
   void launch(const Launch &L);
+
+  // Maps.cpp
+  void applyMap(CallBase &Call, const LibraryCall &Known);
 
   // Custom.cpp
   void mirrorIntegers(const CustomCall &C, Value *Pointer);

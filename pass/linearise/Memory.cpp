@@ -10,10 +10,9 @@ namespace adpass {
 
 Address Lineariser::addressOf(Value *Pointer) {
   Address At{materialise(Pointer, {0, Pointer->getType()}), nullptr, false};
-  At.Shared =
-      isDevice(*F.getParent()) && any_of(Active.Pointers.targets(Pointer), [](const Place &P) {
-        return P.Obj->Kind != Object::Stack && !P.Obj->Private;
-      });
+  auto IsOnDevice = [](const Place &P) { return P.Obj->Kind != Object::Stack && !P.Obj->Private; };
+  At.Shared = isDevice(*F.getParent()) ? any_of(Active.Pointers.targets(Pointer), IsOnDevice)
+                                       : Active.Threads.isShared(F, *Pointer);
   if (!Active.mayBeConstant(*Pointer))
     return At;
   // Comparing the arrays, and not their elements, gives an answer that holds for a whole loop.
@@ -333,7 +332,7 @@ void Lineariser::drain(CallBase &Call, const LibraryCall &Known) {
     const Address Into = addressOf(To);
     const Region R{&Call, &L, Into.Shadow, Origin.Shadow, unlessConstant(Into, Length, None)};
     step(repeat(Call, {{Dest, R.Dest}, {Source, R.Source}, {Bytes, R.Bytes}}),
-         {Step::Drain, false, R});
+         {Step::Drain, Into.Shared, R});
     if (!Into.IsConstant)
       return;
     Length = B.CreateSelect(Into.IsConstant, Length, None);

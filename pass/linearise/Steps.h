@@ -40,11 +40,12 @@ struct Step {
     Call,   ///< To a linear function. Floating arguments after the primal ones are tangents.
     Launch, ///< Of a kernel, which is given the shadow of its pack.
     Custom, ///< A call to the first half of a program's own rule.
+    Map,    ///< A call to a linear map of the runtime's.
     Result, ///< Extracts a tangent from what a Call returns.
     Pack,   ///< Inserts a tangent into what its function returns.
 
     // Primal or structural instructions that reverse mode must know about.
-    Order,   ///< A barrier, or a wait among the host and its streams.
+    Order,   ///< A barrier, a lock in a team, or a wait among the host and its streams.
     Opaque,  ///< Unknown code, which may be either.
     Local,   ///< A shadow alloca.
     Release, ///< Frees what the reverse sweep may still use.
@@ -53,11 +54,12 @@ struct Step {
   };
 
   KindTy Kind;
-  bool Shared = false; ///< Other device threads may touch the same shadow.
+  bool Shared = false; ///< Other threads may touch the same shadow.
   std::optional<Region> Bytes = std::nullopt;
   Instruction *Contest = nullptr; ///< The atomic minimum or maximum of an Elect.
   bool OfCaller = false; ///< What is released may be floats whose shadow the caller supplied.
   bool InPlace = false;  ///< A Custom step may write what it reads.
+  bool Keeps = false;    ///< The forward sweep must keep something for the transpose of a Map.
 };
 
 /// A function that takes its primal's parameters, then their tangents and shadow pointers. If its
@@ -78,6 +80,9 @@ struct LinearFunction {
 
 /// Replaces the functions of \p P that handle derivatives with linear ones, the root first.
 SmallVector<LinearFunction, 0> linearise(Program &P, const Activity &Active, Diagnostics &Diags);
+
+/// Removes the calls in which bodies state maps, once \p F has the steps that they stand for.
+void removeStatedMaps(Function &F);
 
 /// Gives the \p Linear functions of \p P that many directions at once.
 void widen(Program &P, MutableArrayRef<LinearFunction> Linear, unsigned Width);

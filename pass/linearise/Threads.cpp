@@ -1,4 +1,4 @@
-// The rules for what threads do together: shuffles and atomics.
+// The rules for what threads do together: shuffles, atomics and locks.
 
 #include "linearise/Lineariser.h"
 #include "support/Operations.h"
@@ -11,6 +11,16 @@ void Lineariser::shuffle(CallBase &Call) {
     Value *Moved = createShuffleLike(B, Call, materialise(carried(Call, Given, Slot), Given, Slot));
     define(Call, Slot, Slot.Ty->isPointerTy() ? Moved : step(Moved, Step::Shuffle));
   }
+}
+
+void Lineariser::callInTeam(CallBase &Call, const LibraryCall &Known) {
+  if (Known.isLock())
+    step(&Call, Step::Order);
+  else if (Known.Does == Role::Message ||
+           (Known.Memory != Space::Plain && Known.Does != Role::Inactive))
+    Diags.error(Call, Twine(Known.Does == Role::Message ? "MPI" : "CUDA") +
+                          " can't be differentiated inside an OpenMP parallel region; call it "
+                          "between regions");
 }
 
 void Lineariser::checkAtomic(Instruction &Atomic) {

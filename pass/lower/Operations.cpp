@@ -41,6 +41,7 @@ bool finalise(ArrayRef<Function *> Functions, bool IsSplit) {
     if (verifyFunction(*F, DebugFlag ? &dbgs() : nullptr))
       return false;
     runPasses(*F, "mem2reg,adce");
+    for_each(instructions(F), markServed);
   }
   // The tapes of nested requests are closed already.
   auto IsOpen = [](Instruction &I) {
@@ -189,10 +190,13 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
     return lowerForDevice(M, All, Said);
   for (const Derivative &D : All) {
     for (Function *F : D.Functions) {
+      lowerTeamAccesses(*F, D.Mixed);
       tuneLoops(*F);
       shareGuards(*F);
     }
     lowerOperations(D);
+    for (Function *F : D.Functions)
+      lowerForks(*F);
     for (Function *F : D.Functions) {
       if (Deterministic && D.Mixed)
         for (const Instruction &I : instructions(F))

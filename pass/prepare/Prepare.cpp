@@ -16,6 +16,7 @@
 #include "prepare/Loops.h"
 #include "prepare/Simplify.h"
 #include "prepare/Substitution.h"
+#include "prepare/Teams.h"
 #include "prepare/Unions.h"
 #include "prepare/Variadic.h"
 #include "rules/Custom.h"
@@ -118,6 +119,7 @@ bool Flattener::cloneCallees(Function &F) {
   if (Dispatching)
     dispatchIndirectCalls(F, *Targets);
   Rules.apply(F, [&](Function *Callee) { return Owned.contains(Callee); });
+  raiseForks(F);
   fixVariadicCalls(F);
   supplyBodies(F);
   raiseHalfCalls(F);
@@ -144,7 +146,7 @@ void Flattener::visit(Function &F) {
   Open.insert(&F);
   cloneCallees(F);
   for (CallBase *Call : definedCalls(F)) {
-    if (Substitution::isBoundary(*Call))
+    if (Substitution::isBoundary(*Call) || isFork(Call))
       Apart.insert(calleeOf(*Call));
     visit(*calleeOf(*Call));
   }
@@ -193,7 +195,9 @@ static bool belongsInRoot(Instruction &I) {
 bool Flattener::flatten() {
   sortCallGraph();
   DenseMap<Function *, uint64_t> Size, Flat;
-  auto IsSmall = [&](Function &F) { return Inline && Size.lookup(&F) <= SmallFunction; };
+  auto IsSmall = [&](Function &F) {
+    return statesMaps(F) || (Inline && Size.lookup(&F) <= SmallFunction);
+  };
   for (Function *F : BottomUp) {
     inlineCalls(*F, IsSmall, false);
     simplify(*F);
@@ -264,10 +268,13 @@ Program prepare(const Entry &Root, Mode Direction, function_ref<void(Function &)
       if (isRequest(I))
         Diags.error(I, "the function under this request makes the request again, so its order has "
                        "no end; write a function for each order");
+    readCapturesOnce(*F);
     finishSimplifying(*F);
+  }
+  lockAtomics(P.Functions);
+  for (Function *F : P.Functions)
     if (checkControlFlow(*F, Diags))
       normaliseControlFlow(*F);
-  }
   if (Root.IsKernel)
     replaceVariables(P, Diags);
   if (Root.IsReplay)

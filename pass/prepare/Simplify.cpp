@@ -72,7 +72,7 @@ static bool cannotThrow(const CallBase &Call) {
   if (!Known || Known->Memory != Space::Plain)
     return findMathRule(Call) || (Known && Known->Does != Role::Inactive) ||
            (calleeOf(Call) && isStub(*calleeOf(Call)));
-  return Known->Does == Role::Free ||
+  return is_contained({Role::Free, Role::Destroy, Role::Query}, Known->Does) ||
          (Known->Does != Role::Inactive && Known->Does != Role::Throw && calleeOf(Call) &&
           !calleeOf(Call)->getName().starts_with("_Z") && !Known->isRegistered() &&
           Known->Does != Role::Text);

@@ -14,6 +14,9 @@ bool removeCandidates(Program &P, const Activity &Active);
 /// there were any.
 bool decideFallbacks(Program &P, const Activity &Active);
 
+/// Answers the questions that bodies ask about activity. Returns whether there were any.
+bool answerQueries(Program &P, const Activity &Active);
+
 /// Moves to memory each SSA value that holds floats and pointers, or floats of two sizes, in turn.
 /// Only a copy between shadows can leave types to run time. Returns whether there were any.
 bool demoteMixedValues(Program &P, const Activity &Active);

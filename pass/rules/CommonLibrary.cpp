@@ -79,10 +79,10 @@ static const LibraryCall Table[] = {
     // What a derivative itself calls.
     {"adpass.op.tape:* adpass.op.close:* __adpass_tape_mark __adpass_tape_rewind", Role::Tape},
     {"__adpass_tape_reserve __adpass_tape_reserve_arrays", Role::Allocate, "Thn"},
-    {"__adpass_split_open __adpass_split_check", Role::Refused},
+    {"__adpass_split_open __adpass_split_check", Role::Refused, "split mode"},
     {"__adpass_copy_floats", Role::Copy, "Fdsn"},
     {"__adpass_copy_pointers", Role::Copy, "Adsn"},
-    {"__adpass_copy_adjoint", Role::Drain, "Fsdn"},
+    {"__adpass_copy_adjoint __adpass_copy_racing_adjoint", Role::Drain, "Fsdn"},
     {"__adpass_zero_adjoint", Role::Fill, "Fd-n"},
     {"__adpass_adopt_pointers", Role::Fill, "Ad-n"},
     {"__adpass_cuda_copy_pointers", Role::Copy, "AdsnhpqktaT", Space::Cuda},

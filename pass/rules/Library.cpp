@@ -11,7 +11,7 @@
 namespace adpass {
 
 Use *LibraryCall::operand(CallBase &Call, Param P) const {
-  const size_t Index = Params.find(P);
+  const size_t Index = Does == Role::Refused ? StringRef::npos : Params.find(P);
   return Index == StringRef::npos ? nullptr : &Call.getArgOperandUse(Index);
 }
 
@@ -31,7 +31,8 @@ bool LibraryCall::blocksHost(const CallBase &Call) const {
 namespace {
 struct Index {
   Index() {
-    for (const LibraryCall &Entry : concat<const LibraryCall>(commonLibrary(), cudaLibrary()))
+    for (const LibraryCall &Entry :
+         concat<const LibraryCall>(commonLibrary(), cudaLibrary(), parallelLibrary()))
       for (StringRef Name : split(Entry.Names, ' '))
         if (Name.consume_front("std::"))
           Standard[Name] = &Entry;
@@ -100,6 +101,14 @@ static const LibraryCall *findRegistered(StringRef Params) {
   return &Entries.at(Params);
 }
 
+static constexpr StringLiteral Served = "adpass.served";
+
+void markServed(Instruction &I) {
+  if (const LibraryCall *Known = findLibraryCall(I);
+      Known && (Known->isMap() || Known->Does == Role::Primal))
+    cast<CallBase>(I).addFnAttr(Attribute::get(I.getContext(), Served));
+}
+
 const LibraryCall *findLibraryCall(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   const Function *F = Call ? calleeOf(*Call) : nullptr;
@@ -111,8 +120,11 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
     return findRegistered(Params.getValueAsString());
   StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();
   const LibraryCall *Entry = findName(isStub(*F) ? StringRef(StubPrefix) : Name);
-  if (!Entry || Call->arg_size() < Entry->Params.size())
+  if (!Entry || (Entry->Does != Role::Refused && Call->arg_size() < Entry->Params.size()))
     return nullptr;
+  if (static const LibraryCall Again{"", Role::Refused, "a derivative that uses MPI"};
+      Call->hasFnAttr(Served))
+    return Entry->Names.contains("7message") ? &Again : nullptr;
   // A program's own `clock` or `random` is free to compute something differentiable.
   const bool Replaced = is_contained({Role::Inactive, Role::Text}, Entry->Does) &&
                         Entry->Memory == Space::Plain && !F->isDeclaration() &&
@@ -124,8 +136,8 @@ bool usesStreams(const Module &M) {
   return any_of(M, [](const Function &F) {
     const LibraryCall *Entry = findName(F.getName());
     return Entry && (Entry->Does == Role::Launch ||
-                     (Entry->Params.contains(Stream) && Entry->Params.contains(Bytes) &&
-                      !Entry->Params.contains(OnTape)));
+                     (Entry->Memory != Space::Plain && Entry->Params.contains(Stream) &&
+                      Entry->Params.contains(Bytes) && !Entry->Params.contains(OnTape)));
   });
 }
 

@@ -7,30 +7,38 @@
 namespace adpass {
 
 enum class Role {
-  Inactive,   ///< Carries no derivative, whatever it is given.
-  Text,       ///< Writes through its pointers, but only text, integers or a library's own state.
-  Interior,   ///< Returns null, or a pointer into the object that its first argument is in.
-  Exception,  ///< Returns the address of an exception.
-  Throw,      ///< Throws the exception at its first argument, whose type is its second.
-  Identity,   ///< Returns its first argument.
-  Allocate,   ///< Returns fresh memory, or stores its address.
-  Free,       ///< Ends the life of memory.
-  Destroy,    ///< Ends the life of a stream or an event.
-  Copy,       ///< Copies rows of bytes.
-  Fill,       ///< Sets rows of bytes to one value.
-  Drain,      ///< Adds the floats of some rows to others, and clears them: a copy's transpose.
-  Guard,      ///< Stops the program if it is given a shadow in place of its pointer.
-  Launch,     ///< See support/Launch.h.
-  Upkeep,     ///< Is repeated on the shadow of its destination, and moves no derivative.
-  Tape,       ///< Opens, rewinds or closes a tape.
-  Shuffle,    ///< Returns what other lanes of the warp give as its first argument.
-  Barrier,    ///< Orders the memory accesses of device threads.
-  Fence,      ///< The same, in a way that has no known transpose.
-  HostWait,   ///< The host waits for the device.
-  Record,     ///< An event marks a point in a stream.
-  StreamWait, ///< A stream waits for an event.
-  Raised,     ///< Prepare turns it into other calls.
-  Refused     ///< Can't be part of a derivative.
+  Inactive,    ///< Carries no derivative, whatever it is given.
+  Text,        ///< Writes through its pointers, but only text, integers or a library's own state.
+  Interior,    ///< Returns null, or a pointer into the object that its first argument is in.
+  Exception,   ///< Returns the address of an exception.
+  Throw,       ///< Throws the exception at its first argument, whose type is its second.
+  Identity,    ///< Returns its first argument.
+  Allocate,    ///< Returns fresh memory, or stores its address.
+  Free,        ///< Ends the life of memory.
+  Destroy,     ///< Ends the life of a stream or an event.
+  Copy,        ///< Copies rows of bytes.
+  Fill,        ///< Sets rows of bytes to one value.
+  Drain,       ///< Adds the floats of some rows to others, and clears them: a copy's transpose.
+  Guard,       ///< Stops the program if it is given a shadow in place of its pointer.
+  Launch,      ///< See support/Launch.h.
+  Upkeep,      ///< Is repeated on the shadow of its destination, and moves no derivative.
+  Tape,        ///< Opens, rewinds or closes a tape.
+  Shuffle,     ///< Returns what other lanes of the warp give as its first argument.
+  Barrier,     ///< Orders the memory accesses of device threads.
+  Fence,       ///< The same, in a way that has no known transpose.
+  HostWait,    ///< The host waits for the device.
+  Record,      ///< An event marks a point in a stream.
+  StreamWait,  ///< A stream waits for an event.
+  Worksharing, ///< Tells a thread of an OpenMP team which work is its own.
+  Meeting,     ///< A barrier of such a team.
+  Lock,        ///< Takes or leaves a lock.
+  Broadcast,   ///< Returns to a team what one of its threads gives as the first argument.
+  Map,         ///< A linear map from derivatives to derivatives. See runtime/host/Maps.h.
+  Message,     ///< The same, to or from other processes.
+  Primal,      ///< Computes the values that go with some maps, and leaves derivatives to those.
+  Query,       ///< Whether its argument may lead to active numbers.
+  Raised,      ///< Prepare turns it into other calls.
+  Refused      ///< Can't be part of a derivative.
 };
 
 /// The memory that a function works on, and so the way that it reports failure.
@@ -49,7 +57,7 @@ enum Param : char {
   DestPitch = 'p',
   SourcePitch = 'q',
   FillValue = 'v',
-  Direction = 'k', ///< A cudaMemcpyKind.
+  Direction = 'k', ///< A cudaMemcpyKind, or a runtime::Way.
   Stream = 't',
   Event = 'e',
   AddressOut = 'o',
@@ -57,9 +65,11 @@ enum Param : char {
   Symbol = 'y', ///< Stands for a device variable. A shadow has none.
   Asynchronous = 'a',
   OnTape = 'T',
-  FloatsOf = 'F',   ///< A runtime::Layout, of which only the floats are touched.
-  PointersOf = 'A', ///< The same for the pointers.
-  Written = 'w'     ///< Points to a handle, an integer or text that the function writes.
+  Coefficient = 'c', ///< Points to what a map reads of the primal.
+  Factor = 'f',      ///< A number of the type that a map's pointers lead to.
+  FloatsOf = 'F',    ///< A runtime::Layout, of which only the floats are touched.
+  PointersOf = 'A',  ///< The same for the pointers.
+  Written = 'w'      ///< Points to a handle, an integer or text that the function writes.
 };
 
 struct LibraryCall {
@@ -67,7 +77,7 @@ struct LibraryCall {
   /// name and the members of that class, in libstdc++ and in libc++.
   StringRef Names;
   Role Does;
-  StringRef Params = "";
+  StringRef Params = ""; ///< Or, for what is refused, how to name it.
   Space Memory = Space::Plain;
   uint64_t Unit = 1;                          ///< The bytes in each item that a fill counts.
   uint64_t Towards = runtime::DeviceToDevice; ///< The direction, if no parameter gives it.
@@ -82,16 +92,21 @@ struct LibraryCall {
   bool blocksHost(const CallBase &Call) const;
   /// Whether it is the program's own, and so has no name here.
   bool isRegistered() const { return Names.empty(); }
-  bool isLock() const { return Names.starts_with("pthread_"); }
+  bool isLock() const { return Does == Role::Lock || Names.starts_with("pthread_"); }
+  bool isMap() const { return Does == Role::Map || Does == Role::Message; }
   /// Whether it fills memory from a stream.
   bool isInput() const { return Does == Role::Fill && Names.starts_with("_Z"); }
   bool ordersThreads() const { return Does == Role::Barrier || Does == Role::Fence; }
 };
 
 ArrayRef<LibraryCall> commonLibrary();
+ArrayRef<LibraryCall> parallelLibrary();
 
 /// An attribute of an indirect call that is known to carry no derivative.
 constexpr StringLiteral InactiveCall = "adpass.inactive";
+
+/// Marks a call to a map, or to a primal that goes with maps, as ordinary code from now on.
+void markServed(Instruction &I);
 
 /// The entry for the function that \p I calls, even if the module defines it; or null.
 const LibraryCall *findLibraryCall(const Instruction &I);

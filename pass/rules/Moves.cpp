@@ -99,7 +99,7 @@ std::optional<Moves> movesOf(Instruction &I) {
     break;
   default:
     if (const LibraryCall *Known = findLibraryCall(I);
-        Known && (Known->Does == Role::Identity || Known->Does == Role::Shuffle))
+        Known && is_contained({Role::Identity, Role::Shuffle, Role::Broadcast}, Known->Does))
       return Moves{Whole(First)};
   }
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include "rules/Library.h"
 #include "storage/Policy.h"
 #include "support/Operations.h"
+#include "support/Teams.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -11,7 +12,7 @@ namespace adpass {
 
 static Function *definedCallee(const Instruction &I) {
   const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && classify(*Call) == CallKind::Defined ? calleeOf(*Call) : nullptr;
+  return Call && classify(*Call) == CallKind::Defined && !isFork(Call) ? calleeOf(*Call) : nullptr;
 }
 
 static bool isPure(const Function &F, SmallPtrSetImpl<const Function *> &Seen) {

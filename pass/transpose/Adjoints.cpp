@@ -137,11 +137,26 @@ void Adjoints::transposeCustom(const CustomCall &C) {
   B.CreateCall(C.half(1), Args)->addFnAttr(C.Call->getFnAttr(CustomCall::Mark));
 }
 
+void Adjoints::transposeMap(CallBase &Call, const Step &S) {
+  using namespace runtime;
+  const LibraryCall &Known = *findLibraryCall(Call);
+  auto &Back = *cast<CallBase>(B.Insert(Call.clone()));
+  Known.operand(Back, Direction)
+      ->set(B.getInt32(Way::Adjoints | (S.Keeps ? FromCopy : 0) | (S.Shared ? Racing : 0)));
+  Known.operand(Back, OnTape)->set(Out.ReverseTape);
+  if (S.Keeps)
+    Known.operand(Back, Coefficient)->set(&Call);
+}
+
 /// Whatever waited for something is now what that waits for.
 void Adjoints::transposeWait(CallBase &Call) {
   const LibraryCall &Known = *findLibraryCall(Call);
   if (Known.Does == Role::Barrier)
     Threads.transpose(B, Call);
+  else if (Known.Does == Role::Meeting)
+    callRuntime(B, "team_barrier", {});
+  else if (isRuntimeCall(Call, "team_turn"))
+    callRuntime(B, "team_undo_turn", {Out.ReverseTape, Call.getArgOperand(1), &Call});
   else if (Known.blocksHost(Call))
     callRuntime(B, "cuda_settle", Out.ReverseTape);
   else
@@ -182,7 +197,9 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
     return;
   case Step::Copy:
     if (S.Bytes->Described || S.Bytes->Contents->hasFloats())
-      S.Bytes->call(B, "copy_adjoint", Out.ReverseTape);
+      S.Bytes->call(B,
+                    S.Shared && !isDevice(*I.getModule()) ? "copy_racing_adjoint" : "copy_adjoint",
+                    Out.ReverseTape);
     return;
   case Step::Zero:
     if (S.Bytes->isCuda() || S.Bytes->Described || S.Bytes->Contents->hasPointers() ||
@@ -198,6 +215,8 @@ void Adjoints::transpose(Instruction &I, const Step &S) {
     return;
   case Step::Custom:
     return transposeCustom(*CustomCall::of(I));
+  case Step::Map:
+    return transposeMap(cast<CallBase>(I), S);
   case Step::Pack: {
     // The seeds follow the tape and the frame, in the order of the floating results.
     const auto Before =

@@ -34,6 +34,7 @@ private:
   void transposeValue(Instruction &I, const Step &S, Value *Adjoint);
   void transposeCall(CallBase &Call);
   void transposeCustom(const CustomCall &C);
+  void transposeMap(CallBase &Call, const Step &S);
   void transposeWait(CallBase &Call);
   Value *access(Instruction &I, const Step &S, Value *Amount);
   Value *variableFor(Value *Tangent);

@@ -41,6 +41,8 @@ void recordLaunches(LinearFunction &L, Value *Tape) {
       record(*Old, L, Tape);
     else if (ByCuda && (Known->Does == Role::Copy || Known->Does == Role::Fill))
       callRuntime(B, "launch_before_write", {Known->get(*Call, Dest), streamOf(B, *Call), Tape});
+    else if (ByCuda && Known->Does == Role::Primal)
+      callRuntime(B, "launch_before_write", {Known->get(*Call, Written), streamOf(B, *Call), Tape});
     else if (ByCuda && Known->Does == Role::Free)
       L.Steps.try_emplace(&I, Step{}).first->second.Kind = Step::Release;
     else if (!Known && L.Steps.contains(&I) && Returning.contains(I.getParent()))

@@ -3,8 +3,10 @@
 #include "Interface.h"
 #include "support/Operations.h"
 #include "support/Options.h"
+#include "support/Teams.h"
 #include "transpose/Launches.h"
 #include "transpose/Mirror.h"
+#include "transpose/Teams.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -65,10 +67,10 @@ static void checkSteps(const LinearFunction &L, bool IsRoot, const Overwrites &O
                    "this may free active memory that the caller supplied, and with its shadow any "
                    "seed or gradient there; give outputs their final size before the request",
                    DS_Warning);
-    if (S.Shared && !S.Bytes) {
+    if (S.Shared && !S.Bytes && S.Kind != Step::Map) {
       Type *Ty = isa<StoreInst>(I) ? I->getOperand(0)->getType() : I->getType();
       if (!Ty->isFloatTy() && !Ty->isDoubleTy() && !Ty->is16bitFPTy())
-        Diags.error(*I, "a gradient that device threads share must have 16, 32 or 64 bits");
+        Diags.error(*I, "a gradient that threads share must have 16, 32 or 64 bits");
     }
     if (!S.Bytes || !Returning.contains(I->getParent()))
       continue;
@@ -225,6 +227,12 @@ void Transposer::removeStep(Instruction &I, const Step &S) {
   case Step::Order:
   case Step::Opaque:
     return;
+  case Step::Map:
+    if (!S.Keeps)
+      break;
+    findLibraryCall(I)->operand(cast<CallBase>(I), Direction)->set(B.getInt32(runtime::Keeping));
+    findLibraryCall(I)->operand(cast<CallBase>(I), OnTape)->set(Out.ForwardTape);
+    return;
   case Step::Local:
     return keepForReverse(cast<AllocaInst>(I));
   case Step::Copy:
@@ -287,6 +295,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
   if (Diags.failed())
     return All;
 
+  checkAlone(P, Linear.front());
   MapVector<Function *, unsigned> Index;
   for (auto [I, L] : enumerate(Linear)) {
     Function *Old = L.F;
@@ -296,6 +305,10 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
       P.Functions.push_back(All[I].Reverse);
     }
   }
+  std::vector<Sweeps> Called;
+  for (const Sweeps &S : All)
+    Called.push_back(isTeam(S.Forward) ? forkSweeps(S, P) : S);
+  takeTurns(Linear, All);
   P.Root.F = All.front().Forward;
   P.SecondHalf = P.Root.IsSplit ? All.front().Reverse : nullptr;
   const bool Launches = any_of(Linear, [](const LinearFunction &L) { return L.has(Step::Launch); });
@@ -311,7 +324,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
     for (const auto &[I, S] : L.orderedSteps())
       if (S.Kind == Step::Call) {
         const unsigned Callee = Index.lookup(calleeOf(cast<CallBase>(*I)));
-        T.callForwardSweep(cast<CallBase>(*I), All[Callee], Linear[Callee].NumPrimal);
+        T.callForwardSweep(cast<CallBase>(*I), Called[Callee], Linear[Callee].NumPrimal);
       }
     if (Out.isRoot() && returnOf(*L.F))
       for (Instruction *Store : Order.Postponed)

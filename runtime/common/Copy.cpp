@@ -54,6 +54,24 @@ ADPASS_API void __adpass_copy_adjoint(const Layout *L, char *Dest, char *Source,
   });
 }
 
+#ifndef __NVPTX__
+/// The same where other host threads add to the source's.
+ADPASS_API void __adpass_copy_racing_adjoint(const Layout *L, char *Dest, char *Source,
+                                             size_t Bytes) {
+  forEachRun(L, Bytes, Dest < Source, [&](size_t Offset, size_t Count, Scalar Kind) {
+    withNumber(Kind, [=](auto Zero) {
+      using T = decltype(Zero);
+      if constexpr (__is_same(T, float) || __is_same(T, double))
+        moveEach(Dest + Offset, Source + Offset, Count, sizeof(T), [](char *From, char *To) {
+          __atomic_fetch_add(reinterpret_cast<T *>(To), take<T>(From), __ATOMIC_RELAXED);
+        });
+      else
+        __adpass_fail("a gradient that threads share and copy must be of floats or doubles");
+    });
+  });
+}
+#endif
+
 /// The same for the labels of ad_join, which are the first four bytes of each number.
 ADPASS_API void __adpass_copy_labels(const Layout *L, char *Dest, char *Source, size_t Bytes,
                                      uint32_t (*Join)(uint32_t, uint32_t)) {

@@ -29,6 +29,8 @@ struct Chunk {
 /// A chunk of at least \p Needed bytes to follow \p Previous, or null.
 Chunk *acquireChunk(size_t Needed, const Chunk *Previous);
 void releaseChunks(Chunk *Last);
+/// On the host, exchanges the chunks of a tape for one that would have held it all, or for null.
+Chunk *mergeChunks(Chunk *Last);
 
 inline Chunk *allocateChunk(size_t Bytes) {
   auto *C = static_cast<Chunk *>(__builtin_malloc(sizeof(Chunk) + Bytes));

@@ -52,6 +52,7 @@ ADPASS_INLINE void __adpass_tape_rewind(Tape *T, char *Mark) {
   const uintptr_t Offset =
       reinterpret_cast<uintptr_t>(Mark) - reinterpret_cast<uintptr_t>(T->Start);
   T->Top = Offset <= static_cast<uintptr_t>(T->End - T->Start) ? Mark : T->Start;
+  T->Kept = nullptr;
 }
 
 /// Returns a record of \p Bytes, which \p Call is given when the tape is closed.

@@ -7,6 +7,8 @@ namespace adpass::runtime {
 
 class History;
 struct StreamState;
+struct Team;
+struct Copies;
 
 struct alignas(TapeAlignment) Tape {
   char *Start, *Top, *End; ///< Of the current piece.
@@ -19,6 +21,9 @@ struct alignas(TapeAlignment) Tape {
   size_t CutAt;  ///< How much was used when a loop last turned to checkpoints, or zero.
   size_t Spared; ///< How much that loop would have taped.
   Tape *Outer;   ///< The request's tape, if this is that of a stretch.
+  Team *Own;     ///< The team of the thread whose tape this is, if any.
+  Team *Forked;  ///< Null until this thread forks.
+  Copies *Kept;  ///< Null until a matrix is kept.
 
   size_t used() const { return Spent + (Top - Start); }
   Tape *ofRequest() { return Outer ? Outer : this; }

@@ -43,23 +43,36 @@ ADPASS_API Window **__adpass_overlay_open() {
   return Windows;
 }
 
+static void closeWindow(Window *W) {
+  munmap(W->Shadow, W->Bytes);
+  __builtin_free(W);
+}
+
 ADPASS_API char *__adpass_overlay(Window **Windows, char *Primal) {
   const auto Address = reinterpret_cast<uintptr_t>(Primal);
-  for (; *Windows && Primal; Windows = &(*Windows)->Next)
-    if (Address - (*Windows)->Start < (*Windows)->Bytes)
-      return (*Windows)->Shadow + (Address - (*Windows)->Start);
-  // A pointer that leads nowhere, such as one that isn't set yet, is its own shadow.
-  if (!Primal || !(isMapped(Address) || isMapped(Address - 1)))
-    return Primal;
-  *Windows = openWindow(Address);
-  return (*Windows)->Shadow + (Address - (*Windows)->Start);
+  while (Primal) {
+    Window *W = __atomic_load_n(Windows, __ATOMIC_ACQUIRE);
+    if (W && Address - W->Start < W->Bytes)
+      return W->Shadow + (Address - W->Start);
+    if (W) {
+      Windows = &W->Next;
+      continue;
+    }
+    // A pointer that leads nowhere, such as one that isn't set yet, is its own shadow.
+    if (!isMapped(Address) && !isMapped(Address - 1))
+      break;
+    // Another thread of a team may be first.
+    if (Window *New = openWindow(Address);
+        !__atomic_compare_exchange_n(Windows, &W, New, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+      closeWindow(New);
+  }
+  return Primal;
 }
 
 ADPASS_API void __adpass_overlay_close(Window **Windows) {
   while (Window *W = Windows ? *Windows : nullptr) {
     *Windows = W->Next;
-    munmap(W->Shadow, W->Bytes);
-    __builtin_free(W);
+    closeWindow(W);
   }
   __builtin_free(static_cast<void *>(Windows));
 }

@@ -49,7 +49,7 @@ Chunk *acquireChunk(size_t Needed, const Chunk *Previous) {
   return C ? C : allocateChunk(Needed);
 }
 
-void releaseChunks(Chunk *Last) {
+Chunk *mergeChunks(Chunk *Last) {
   size_t Total = 0;
   for (const Chunk *C = Last; C; C = C->Previous)
     Total += C->Bytes;
@@ -57,7 +57,9 @@ void releaseChunks(Chunk *Last) {
     freeChunks(Last);
     Last = Total > LargestKept ? nullptr : allocateChunk(Total);
   }
-  free(exchangeSpare(Last));
+  return Last;
 }
+
+void releaseChunks(Chunk *Last) { free(exchangeSpare(mergeChunks(Last))); }
 
 } // namespace adpass::runtime

@@ -69,6 +69,8 @@ void notePending(Tape *T, void *Stream) {
   T->Streams->Busy = place(T, Pending{T->Streams->Busy, Stream});
 }
 
+ADPASS_API void __adpass_cuda_note_pending(Tape *T, void *Stream) { notePending(T, Stream); }
+
 ADPASS_API void __adpass_cuda_settle(Tape *T) {
   if (T->Streams)
     settle(*T->Streams);

@@ -1,0 +1,33 @@
+// The receives of numbers that have begun under a request and not yet ended.
+#pragma once
+
+#include "mpi/Post.h"
+
+namespace adpass::runtime {
+
+/// The derivatives of a buffer in one direction.
+struct Shadow {
+  Shadow *Next;
+  void *Data;
+};
+
+struct Receive {
+  Receive *Next;
+  Handle Request, Comm;
+  Numbers Buffer;
+  Label About;
+  bool Counted;
+  size_t Size; ///< How many numbers came.
+  Shadow *Shadows;
+};
+
+/// Notes a receive that MPI has just begun.
+Receive *beginReceive(Handle Request, Numbers Buffer, int Source, int Tag, Handle Comm);
+
+/// The receive that \p Request stands for, or null.
+Receive *findReceive(Handle Request);
+
+/// Notes that \p R has ended. Returns it, and the caller frees it.
+Receive *endReceive(Receive *R, const Status &How);
+
+} // namespace adpass::runtime
