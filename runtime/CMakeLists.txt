@@ -50,7 +50,7 @@ add_runtime(HostRuntime FLAGS -fPIC
                     host/Follow.cpp host/Halves.cpp host/History.cpp host/Kernels.cpp
                     host/Launches.cpp host/Ledger.cpp host/Mixed.cpp host/Overlay.cpp
                     host/Platform.cpp host/Rows.cpp host/Streams.cpp host/Team.cpp
-                    host/Transfers.cpp host/Variables.cpp
+                    host/Transfers.cpp host/Variables.cpp host/Windows.cpp
                     "${CMAKE_CURRENT_BINARY_DIR}/AddKernelPTX.cpp")
 # Bodies are differentiated, so they stay as the front end left them, like the user's code. Their
 # structs stand for the libraries' own, under other names.

@@ -86,6 +86,9 @@ enum Kinds : uint64_t { Pointers = 1, Floats = 2, Doubles = 4, OtherKinds = 8 };
 
 constexpr uint64_t HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3, AnyDirection = 4;
 
+/// The state of a window on shadows that host threads share, and the stack's room for its sums.
+constexpr size_t WindowBytes = 24, WindowRoom = 512;
+
 /// What a map is asked to do. See host/Maps.h.
 enum Way : uint32_t {
   Stated = 0,   ///< Nothing: a body says that the map belongs here.

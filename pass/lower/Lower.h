@@ -22,8 +22,8 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said);
 /// The same for a device, choosing how threads add to the shadows that they share.
 void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said);
 
-/// Picks the cheapest safe way for host threads to do each access of \p F to a shared shadow.
-void lowerTeamAccesses(Function &F, bool Mixed);
+/// Picks the cheapest safe way for host threads to do each access of \p D to a shared shadow.
+void lowerTeamAccesses(const Derivative &D, Remarks &Said);
 /// Turns the calls of \p F, if it is a team function, into forks.
 void lowerForks(Function &F);
 

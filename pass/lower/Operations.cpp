@@ -189,8 +189,8 @@ void lowerDerivatives(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
   if (isDevice(M))
     return lowerForDevice(M, All, Said);
   for (const Derivative &D : All) {
+    lowerTeamAccesses(D, Said);
     for (Function *F : D.Functions) {
-      lowerTeamAccesses(*F, D.Mixed);
       tuneLoops(*F);
       shareGuards(*F);
     }

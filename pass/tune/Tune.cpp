@@ -145,8 +145,7 @@ BasicBlock &versionLoop(const Loop &L, Value *Condition) {
   return *cast<BasicBlock>(Map[Latch]);
 }
 
-/// A reverse loop counts down in a block of its own. Without that, it tests at its end.
-static void foldLatches(Function &F) {
+void foldLatches(Function &F) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
   FindFunctionBackedges(F, BackEdges);
   for (const BasicBlock *From : make_first_range(BackEdges)) {

@@ -14,6 +14,9 @@ namespace adpass {
 
 void tuneLoops(Function &F);
 
+/// A reverse loop counts down in a block of its own. Without that, it tests at its end.
+void foldLatches(Function &F);
+
 /// `*p += ...`, by sums that may be reordered.
 struct Accumulation {
   LoadInst *Load;
@@ -51,6 +54,9 @@ public:
   /// These compute something in the preheader of \p L.
   Value *expand(const SCEV *S, const Loop &L);
   Value *passes(const Checks &Needed, const Loop &L);
+  Value *expand(const SCEV *S, Instruction &Before) {
+    return Expander.expandCodeFor(S, nullptr, &Before);
+  }
 
 private:
   std::optional<Extent> extentOver(Instruction &Access, const Loop &L);

@@ -7,6 +7,7 @@ template <class... Args> void __autodiff(void *, Args...);
 
 #ifdef CUBLAS
 #include <cublas_v2.h>
+#include <cuda_runtime.h>
 constexpr int N = 4096;
 static cublasHandle_t handle;
 
