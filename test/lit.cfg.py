@@ -186,7 +186,10 @@ macros = [
         r' { echo "FAILED at $level" >&2; exit 1; }; done',
     ),
     (r"%level\b", "$level"),
-    (r"%each_team ([^ ;]+)", " && ".join(rf"OMP_NUM_THREADS={n} timeout 300 \1" for n in (1, 2, 8))),
+    (
+        r"%each_team ([^ ;]+)",
+        " && ".join(rf"OMP_NUM_THREADS={n} timeout 300 \1" for n in (1, 2, 8)),
+    ),
     # Packed programs don't run here, so there is no output to pipe anywhere.
     (r"%check\b([^|]*).*" if pack else r"%check\b(.*)", check_command() + r"\1"),
     (r"%check_driver\b(.*)", check_command(driver_only=True) + r"\1"),

@@ -141,7 +141,7 @@ void Activity::connectCustom(const CustomCall &C) {
 void Activity::connectMap(CallBase &Call, const LibraryCall &Known,
                           SmallVectorImpl<unsigned> &Seeds) {
   const Object *Map = Pointers.registerOf(&Call);
-  if (Known.Does == Role::Message)
+  if (Known.isMessage())
     Seeds.push_back(Map->Id * NumProperties + Active);
   for (const Place &From : Pointers.targets(Known.get(Call, Source))) {
     connect(From.Obj, Active, Map, Active);

@@ -148,7 +148,7 @@ void Analysis::record(Instruction &I, unsigned Position) {
   } else if (Known && Known->Does == Role::Free) {
     if (Value *Freed = Known->get(*Call, Dest); !Active.is(*Freed, Activity::Shadowed))
       Write(Freed);
-  } else if (Known && Known->Does == Role::Message) {
+  } else if (Known && Known->isMessage()) {
     // A receive that was begun earlier may end here.
     for (Object *Obj : Received)
       add(Writes, {&I, nullptr, Position, Obj});
@@ -380,9 +380,7 @@ Overwrites Analysis::run() {
       Order.emplace_back(&I, LastCall);
   stable_sort(Order, less_second());
   for (Instruction *I : make_first_range(Order))
-    if (const LibraryCall *Known = findLibraryCall(*I);
-        Known && Known->Does == Role::Message &&
-        calleeOf(cast<CallBase>(*I))->getName().contains("expect"))
+    if (const LibraryCall *Known = findLibraryCall(*I); Known && Known->Does == Role::Receive)
       insertAll(Received, Active.Pointers.reachedFrom(Known->get(cast<CallBase>(*I), Dest), false));
   for (auto [I, At] : Order)
     record(*I, At);

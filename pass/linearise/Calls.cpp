@@ -181,6 +181,7 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     return;
   case Role::Map:
   case Role::Message:
+  case Role::Receive:
     return applyMap(Call, Known);
   case Role::Text:
     return callText(Call);

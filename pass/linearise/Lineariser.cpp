@@ -161,10 +161,9 @@ static bool needsSteps(Function &F, const Activity &Active) {
                          [&](const Value *V) { return isa<Constant>(V) && HasSlots(*V); }) ||
                   (Call && classify(*Call) == CallKind::Opaque &&
                    ((Active.visibleGlobal() && !isDetached(I)) || maySynchronise(*Call))) ||
-                  (Known &&
-                   (Known->ordersThreads() ||
-                    is_contained({Role::Refused, Role::Message, Role::Destroy}, Known->Does) ||
-                    (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
+                  (Known && (Known->ordersThreads() || Known->isMessage() ||
+                             is_contained({Role::Refused, Role::Destroy}, Known->Does) ||
+                             (Known->Memory != Space::Plain && Known->Does != Role::Inactive)));
          });
 }
 

@@ -20,7 +20,7 @@ void Lineariser::applyMap(CallBase &Call, const LibraryCall &Known) {
   Value *Out = DerivativesAt(Known.get(Call, Dest));
   Value *In = isDetached(Call) ? Null : DerivativesAt(From);
   // Another process takes part in a message whatever this one has.
-  const bool Sends = Known.Does == Role::Message;
+  const bool Sends = Known.isMessage();
   if (!Sends && (Out == Null || (In == Null && From != Null)))
     return;
   Step S{Step::Map, Active.Threads.isShared(F, *From)};

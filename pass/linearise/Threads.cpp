@@ -16,9 +16,8 @@ void Lineariser::shuffle(CallBase &Call) {
 void Lineariser::callInTeam(CallBase &Call, const LibraryCall &Known) {
   if (Known.isLock())
     step(&Call, Step::Order);
-  else if (Known.Does == Role::Message ||
-           (Known.Memory != Space::Plain && Known.Does != Role::Inactive))
-    Diags.error(Call, Twine(Known.Does == Role::Message ? "MPI" : "CUDA") +
+  else if (Known.isMessage() || (Known.Memory != Space::Plain && Known.Does != Role::Inactive))
+    Diags.error(Call, Twine(Known.isMessage() ? "MPI" : "CUDA") +
                           " can't be differentiated inside an OpenMP parallel region; call it "
                           "between regions");
 }

@@ -272,6 +272,7 @@ Program prepare(const Entry &Root, Mode Direction, function_ref<void(Function &)
     finishSimplifying(*F);
   }
   lockAtomics(P.Functions);
+  markOrderings(P.Functions);
   for (Function *F : P.Functions)
     if (checkControlFlow(*F, Diags))
       normaliseControlFlow(*F);

@@ -1,5 +1,6 @@
 #include "prepare/Teams.h"
 
+#include "rules/Library.h"
 #include "support/Operations.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -158,6 +159,33 @@ static void lockRetries(AtomicCmpXchgInst &Swap) {
                                   B.CreateLoad(Guess->getType(), Swap.getPointerOperand()));
   lock(*L->getExitBlock()->getFirstInsertionPt(), "unlock");
   lowerAtomicCmpXchgInst(&Swap);
+}
+
+/// Whether \p I may order this thread's accesses with another's in a way that has no rule.
+static bool mayOrderThreads(const Instruction *I) {
+  if (const auto *Call = dyn_cast<CallBase>(I))
+    return classify(*Call) == CallKind::Opaque && !Call->onlyReadsMemory() &&
+           !Call->doesNotReturn() && !Call->hasFnAttr(Attribute::NoSync) && !isFork(Call);
+  if (const auto *Load = dyn_cast<LoadInst>(I))
+    // The guard of a static variable is tested on every use.
+    return isStrongerThanMonotonic(Load->getOrdering()) &&
+           !Load->getPointerOperand()->getName().starts_with("_ZGV");
+  if (const auto *Store = dyn_cast<StoreInst>(I))
+    return isStrongerThanMonotonic(Store->getOrdering());
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(I))
+    return isStrongerThanMonotonic(Update->getOrdering());
+  if (const auto *Swap = dyn_cast<AtomicCmpXchgInst>(I))
+    return isStrongerThanMonotonic(Swap->getMergedOrdering());
+  return isa<FenceInst>(I);
+}
+
+void markOrderings(ArrayRef<Function *> Functions) {
+  for (Function *F : functionsInTeams(Functions))
+    for (Instruction *I :
+         to_vector(make_filter_range(make_pointer_range(instructions(F)), mayOrderThreads))) {
+      lock(*I, "order");
+      lock(*after(*I), "order");
+    }
 }
 
 void lockAtomics(ArrayRef<Function *> Functions) {

@@ -16,4 +16,8 @@ void readCapturesOnce(Function &F);
 /// they all just add. The reverse sweep can only follow the order of threads at a lock.
 void lockAtomics(ArrayRef<Function *> Functions);
 
+/// Has a team's reverse sweep keep the order in which its threads came to anything else by which
+/// they may synchronise: fences, ordered atomics, and calls of unknown code.
+void markOrderings(ArrayRef<Function *> Functions);
+
 } // namespace adpass

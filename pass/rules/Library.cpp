@@ -124,7 +124,7 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
     return nullptr;
   if (static const LibraryCall Again{"", Role::Refused, "a derivative that uses MPI"};
       Call->hasFnAttr(Served))
-    return Entry->Names.contains("7message") ? &Again : nullptr;
+    return Entry->isMessage() ? &Again : nullptr;
   // A program's own `clock` or `random` is free to compute something differentiable.
   const bool Replaced = is_contained({Role::Inactive, Role::Text}, Entry->Does) &&
                         Entry->Memory == Space::Plain && !F->isDeclaration() &&

@@ -35,6 +35,7 @@ enum class Role {
   Broadcast,   ///< Returns to a team what one of its threads gives as the first argument.
   Map,         ///< A linear map from derivatives to derivatives. See runtime/host/Maps.h.
   Message,     ///< The same, to or from other processes.
+  Receive,     ///< A message whose destination is written at some later message.
   Primal,      ///< Computes the values that go with some maps, and leaves derivatives to those.
   Query,       ///< Whether its argument may lead to active numbers.
   Raised,      ///< Prepare turns it into other calls.
@@ -93,7 +94,8 @@ struct LibraryCall {
   /// Whether it is the program's own, and so has no name here.
   bool isRegistered() const { return Names.empty(); }
   bool isLock() const { return Does == Role::Lock || Names.starts_with("pthread_"); }
-  bool isMap() const { return Does == Role::Map || Does == Role::Message; }
+  bool isMessage() const { return Does == Role::Message || Does == Role::Receive; }
+  bool isMap() const { return Does == Role::Map || isMessage(); }
   /// Whether it fills memory from a stream.
   bool isInput() const { return Does == Role::Fill && Names.starts_with("_Z"); }
   bool ordersThreads() const { return Does == Role::Barrier || Does == Role::Fence; }

@@ -8,7 +8,7 @@ namespace adpass {
 // clang-format off
 static const LibraryCall Table[] = {
     // OpenMP. Prepare turns a fork into a call, as support/Teams.h describes.
-    {"__kmpc_global_thread_num __kmpc_push_num_threads __kmpc_push_proc_bind __kmpc_flush "
+    {"__kmpc_global_thread_num __kmpc_push_num_threads __kmpc_push_proc_bind "
      "__kmpc_for_static_fini __kmpc_dispatch_init_* __kmpc_dispatch_fini_* __kmpc_dispatch_deinit "
      "__kmpc_end_single __kmpc_end_master __kmpc_end_masked omp_get_* omp_in_* omp_init_* "
      "omp_destroy_* omp_set_num_threads omp_set_dynamic omp_set_schedule omp_set_nested "
@@ -21,7 +21,7 @@ static const LibraryCall Table[] = {
     {"__kmpc_critical __kmpc_critical_with_hint __kmpc_end_critical __kmpc_ordered "
      "__kmpc_end_ordered omp_set_lock omp_unset_lock omp_test_lock omp_set_nest_lock "
      "omp_unset_nest_lock omp_test_nest_lock __adpass_team_lock __adpass_team_unlock "
-     "__adpass_team_undo_turn", Role::Lock},
+     "__adpass_team_undo_turn __adpass_team_order __kmpc_flush", Role::Lock},
     {"__adpass_team_share", Role::Broadcast, "d"},
     {"__adpass_team_open __adpass_team_tape", Role::Tape},
     {"__kmpc_omp_task_alloc __kmpc_taskred_modifier_init", Role::Refused, "an OpenMP task"},
@@ -62,6 +62,7 @@ static const LibraryCall Table[] = {
     {"_ZN6adpass7runtime3map*", Role::Map, "kTdscf"},
     {"_ZN6adpass7runtime7reorder*", Role::Map, "kTdsc"},
     {"_ZN6adpass7runtime7message*", Role::Message, "kTdsc"},
+    {"_ZN6adpass7runtime7receive*", Role::Receive, "kTdsc"},
     {"_ZN6adpass7runtime6primal*", Role::Primal, "www"},
     {"_ZN6adpass7runtime6queued*", Role::Primal, "wt", Space::Cuda},
     {"_ZN6adpass7runtime4mail*", Role::Primal},

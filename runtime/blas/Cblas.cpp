@@ -17,11 +17,11 @@ void CBLAS(gemm)(int, int, int, int, int, int, Real, const Real *, int, const Re
 Triangular CBLAS(trsm), CBLAS(trmm);
 }
 
-namespace {
 // Each choice has a second value, which is one more.
 constexpr int RowMajor = 101, ColMajor = 102, NoTrans = 111, UpperHalf = 121, NonUnit = 131,
               LeftSide = 141;
 
+namespace {
 struct Cblas : Host<Real> {
   static void axpy(int N, Real Alpha, const Real *X, int IncX, Real *Y, int IncY) {
     CBLAS(axpy)(N, Alpha, X, IncX, Y, IncY);
@@ -49,17 +49,20 @@ struct Cblas : Host<Real> {
             M, N, 1, A, LdA, B, LdB);
   }
 };
+} // namespace
+
+/// OpenBLAS has a fourth value, which only conjugates.
+static bool transposes(int Trans) { return Trans == NoTrans + 1 || Trans == NoTrans + 2; }
 
 /// A matrix that has those \p Rows and \p Cols once \p Trans has been applied.
-Matrix operand(int Order, int Trans, const Real *A, int Rows, int Cols, int Lead) {
-  return matrix(A, Rows, Cols, Lead, (Order == RowMajor) != (Trans != NoTrans));
+static Matrix operand(int Order, int Trans, const Real *A, int Rows, int Cols, int Lead) {
+  return matrix(A, Rows, Cols, Lead, (Order == RowMajor) != transposes(Trans));
 }
 
-Matrix triangle(int Order, int Half, int Diagonal, const Real *A, int N, int Lead) {
+static Matrix triangle(int Order, int Half, int Diagonal, const Real *A, int N, int Lead) {
   return operand(Order, NoTrans, A, N, N, Lead)
       .triangle(Half == UpperHalf ? Upper : Lower, Diagonal != NonUnit);
 }
-} // namespace
 
 ADPASS_BODY(Real, CBLAS(dot), int N, const Real *X, int IncX, const Real *Y, int IncY) {
   return rule::dot(Cblas(), vector(X, N, IncX), vector(Y, N, IncY),
@@ -88,7 +91,7 @@ ADPASS_BODY(void, CBLAS(copy), int N, const Real *X, int IncX, Real *Y, int IncY
 
 ADPASS_BODY(void, CBLAS(gemv), int Order, int Trans, int M, int N, Real Alpha, const Real *A,
             int LdA, const Real *X, int IncX, Real Beta, Real *Y, int IncY) {
-  rule::gemv(Cblas(), Alpha, operand(Order, NoTrans, A, M, N, LdA).transposed(Trans != NoTrans), X,
+  rule::gemv(Cblas(), Alpha, operand(Order, NoTrans, A, M, N, LdA).transposed(transposes(Trans)), X,
              IncX, Beta, Y, IncY, [&] {
                asWritten<CBLAS(gemv)>(Y, Order, Trans, M, N, Alpha, A, LdA, X, IncX, Beta, Y, IncY);
              });
@@ -123,7 +126,7 @@ ADPASS_BODY(void, CBLAS(syrk), int Order, int Half, int Trans, int N, int K, Rea
   ADPASS_BODY(void, CBLAS(Name), int Order, int Side, int Half, int Trans, int Diagonal, int M,    \
               int N, Real Alpha, const Real *A, int LdA, Real *B, int LdB) {                       \
     const Matrix Stored = triangle(Order, Half, Diagonal, A, Side == LeftSide ? M : N, LdA);       \
-    rule::Name(Cblas(), Side == LeftSide, Alpha, Stored.transposed(Trans != NoTrans),              \
+    rule::Name(Cblas(), Side == LeftSide, Alpha, Stored.transposed(transposes(Trans)),             \
                operand(Order, NoTrans, B, M, N, LdB), [&] {                                        \
                  asWritten<CBLAS(Name)>(B, Order, Side, Half, Trans, Diagonal, M, N, Alpha, A,     \
                                         LdA, B, LdB);                                              \

@@ -26,7 +26,7 @@ struct Call {
   }
 
   template <auto Function, class... Types> void primal(void *Written, Types... Arguments) {
-    Status = queued::call<Function>(Written, L.Stream, L.Handle, Arguments...);
+    Cublas<Real>::check(queued::call<Function>(Written, L.Stream, L.Handle, Arguments...));
   }
 
   static Real fetch(Input Scalar, void *Stream) {
@@ -44,7 +44,7 @@ struct Call {
       primal<Function>(Result, Arguments..., Result);
       return asWritten<fetch>(nullptr, Result, L.Stream);
     }
-    Status = asWritten<Function>(&OnHost, L.Handle, Arguments..., &OnHost);
+    Cublas<Real>::check(asWritten<Function>(&OnHost, L.Handle, Arguments..., &OnHost));
     // cuBLAS has waited, and the reverse sweep must know that.
     cudaStreamSynchronize(L.Stream);
     return OnHost;
@@ -62,13 +62,12 @@ struct Call {
 
   Cublas<Real> L;
   bool ScalarsOnDevice;
-  int Status = 0;
 };
+} // namespace
 
-Matrix triangle(int Half, int Unit, Input A, int N, int Lead) {
+static Matrix triangle(int Half, int Unit, Input A, int N, int Lead) {
   return matrix(A, N, N, Lead, false).triangle(Half ? Upper : Lower, Unit);
 }
-} // namespace
 
 #define BODY(Name, ...) ADPASS_BODY(int, CUBLAS(Name), void *Handle, __VA_ARGS__)
 
@@ -76,35 +75,35 @@ BODY(dot, int N, Input X, int IncX, Input Y, int IncY, Real *Result) {
   Call C(Handle);
   C.write(Result, rule::dot(C.L, vector(X, N, IncX), vector(Y, N, IncY),
                             [&] { return C.reduce<CUBLAS(dot)>(Result, N, X, IncX, Y, IncY); }));
-  return C.Status;
+  return 0;
 }
 
 BODY(nrm2, int N, Input X, int IncX, Real *Result) {
   Call C(Handle);
   C.write(Result, rule::nrm2(C.L, vector(X, N, IncX),
                              [&] { return C.reduce<CUBLAS(nrm2)>(Result, N, X, IncX); }));
-  return C.Status;
+  return 0;
 }
 
 BODY(axpy, int N, Input Alpha, Input X, int IncX, Real *Y, int IncY) {
   Call C(Handle);
   rule::axpy(C.L, C.read(Alpha), vector(X, N, IncX), vector(Y, N, IncY),
              [&] { C.primal<CUBLAS(axpy)>(Y, N, Alpha, X, IncX, Y, IncY); });
-  return C.Status;
+  return 0;
 }
 
 BODY(scal, int N, Input Alpha, Real *X, int IncX) {
   Call C(Handle);
   rule::scal(C.L, C.read(Alpha), vector(X, N, IncX),
              [&] { C.primal<CUBLAS(scal)>(X, N, Alpha, X, IncX); });
-  return C.Status;
+  return 0;
 }
 
 BODY(copy, int N, Input X, int IncX, Real *Y, int IncY) {
   Call C(Handle);
   rule::copy(C.L, vector(X, N, IncX), vector(Y, N, IncY),
              [&] { C.primal<CUBLAS(copy)>(Y, N, X, IncX, Y, IncY); });
-  return C.Status;
+  return 0;
 }
 
 BODY(gemv, int Trans, int M, int N, Input Alpha, Input A, int LdA, Input X, int IncX, Input Beta,
@@ -113,7 +112,7 @@ BODY(gemv, int Trans, int M, int N, Input Alpha, Input A, int LdA, Input X, int 
   rule::gemv(
       C.L, C.read(Alpha), matrix(A, M, N, LdA, false).transposed(Trans), X, IncX, C.read(Beta), Y,
       IncY, [&] { C.primal<CUBLAS(gemv)>(Y, Trans, M, N, Alpha, A, LdA, X, IncX, Beta, Y, IncY); });
-  return C.Status;
+  return 0;
 }
 
 BODY(ger, int M, int N, Input Alpha, Input X, int IncX, Input Y, int IncY, Real *A, int LdA) {
@@ -121,7 +120,7 @@ BODY(ger, int M, int N, Input Alpha, Input X, int IncX, Input Y, int IncY, Real 
   rule::ger(C.L, C.read(Alpha), vector(X, M, IncX), vector(Y, N, IncY).transposed(),
             matrix(A, M, N, LdA, false),
             [&] { C.primal<CUBLAS(ger)>(A, M, N, Alpha, X, IncX, Y, IncY, A, LdA); });
-  return C.Status;
+  return 0;
 }
 
 BODY(gemm, int TransA, int TransB, int M, int N, int K, Input Alpha, Input A, int LdA, Input B,
@@ -132,7 +131,7 @@ BODY(gemm, int TransA, int TransB, int M, int N, int K, Input Alpha, Input A, in
                C.primal<CUBLAS(gemm)>(Out, TransA, TransB, M, N, K, Alpha, A, LdA, B, LdB, Beta,
                                       Out, LdC);
              });
-  return C.Status;
+  return 0;
 }
 
 BODY(syrk, int Half, int Trans, int N, int K, Input Alpha, Input A, int LdA, Input Beta, Real *Out,
@@ -141,7 +140,7 @@ BODY(syrk, int Half, int Trans, int N, int K, Input Alpha, Input A, int LdA, Inp
   rule::syrk(
       C.L, C.read(Alpha), matrix(A, N, K, LdA, Trans), C.read(Beta), triangle(Half, 0, Out, N, LdC),
       [&] { C.primal<CUBLAS(syrk)>(Out, Half, Trans, N, K, Alpha, A, LdA, Beta, Out, LdC); });
-  return C.Status;
+  return 0;
 }
 
 BODY(trsm, int Right, int Half, int Trans, int Unit, int M, int N, Input Alpha, Input A, int LdA,
@@ -151,7 +150,7 @@ BODY(trsm, int Right, int Half, int Trans, int Unit, int M, int N, Input Alpha, 
       C.L, !Right, C.read(Alpha), triangle(Half, Unit, A, Right ? N : M, LdA).transposed(Trans),
       matrix(B, M, N, LdB, false),
       [&] { C.primal<CUBLAS(trsm)>(B, Right, Half, Trans, Unit, M, N, Alpha, A, LdA, B, LdB); });
-  return C.Status;
+  return 0;
 }
 
 } // namespace adpass::runtime

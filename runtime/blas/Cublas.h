@@ -44,7 +44,7 @@ template <class T> struct Cublas {
 
   static void check(int Status) {
     if (Status)
-      __adpass_fail("a call to cuBLAS failed in a derivative; check the arguments of the original");
+      __adpass_fail("a call to cuBLAS failed under a request; check its arguments");
   }
 
   /// Runs \p Work with the handle as it needs it. The reverse sweep gives its tape.

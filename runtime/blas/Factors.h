@@ -67,7 +67,7 @@ template <class Library> void setToPermuted(Library L, Matrix To, Matrix From, c
 /// where the factors are active. This comes before the primal.
 template <class Library>
 void divideTwice(Library L, Matrix First, Matrix Second, Matrix B, const int *Pivots) {
-  if (B.isEmpty())
+  if (B.isEmpty() || !B.hasRoom() || !First.hasRoom())
     return;
   permute(B, Pivots, Pivots ? B.Size.Rows : 0, false);
   if (!query::isActive(First.Data)) {
@@ -93,7 +93,7 @@ template <class Library> void getrs(Library L, bool Turned, Matrix A, const int 
   A = A.transposed(Turned);
   divideTwice(L, A.triangle(Lower, !Turned), A.triangle(Upper, Turned), B,
               Turned ? nullptr : Pivots);
-  permute(B, Pivots, Turned ? B.Size.Rows : 0, true);
+  permute(B, Pivots, Turned && B.hasRoom() && A.hasRoom() ? B.Size.Rows : 0, true);
 }
 
 } // namespace adpass::runtime::rule

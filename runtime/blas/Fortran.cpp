@@ -36,9 +36,9 @@ void FORTRAN(getrf)(Int, Int, Real *, Int, int *, int *);
 void FORTRAN(getrs)(Letter, Int, Int, Input, Int, const int *, Real *, Int, int *, size_t);
 }
 
-namespace {
 constexpr int RowMajor = 101;
 
+namespace {
 struct Fortran : Host<Real> {
   static void axpy(int N, Real Alpha, Input X, int IncX, Real *Y, int IncY) {
     FORTRAN(axpy)(N, Alpha, X, IncX, Y, IncY);
@@ -65,13 +65,13 @@ struct Fortran : Host<Real> {
             1, 1);
   }
 };
+} // namespace
 
-bool is(char Given, char Capital) { return (Given & ~('a' - 'A')) == Capital; }
+static bool is(char Given, char Capital) { return (Given & ~('a' - 'A')) == Capital; }
 
-Matrix triangle(char Half, char Diagonal, Input A, int N, int Lead, bool ByRows = false) {
+static Matrix triangle(char Half, char Diagonal, Input A, int N, int Lead, bool ByRows = false) {
   return matrix(A, N, N, Lead, ByRows).triangle(is(Half, 'U') ? Upper : Lower, is(Diagonal, 'U'));
 }
-} // namespace
 
 BODY(Real, dot, Int N, Input X, Int IncX, Input Y, Int IncY) {
   return rule::dot(Fortran(), vector(X, N, IncX), vector(Y, N, IncY),

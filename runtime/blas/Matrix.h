@@ -44,6 +44,10 @@ template <class T> struct View {
   bool isEmpty() const { return !Data || Size.Rows <= 0 || Size.Cols <= 0; }
   size_t count() const { return isEmpty() ? 0 : static_cast<size_t>(Size.Rows) * Size.Cols; }
   bool isMatrix() const { return Step.Row > 0 && Step.Col > 0; }
+  bool hasRoom() const {
+    return isMatrix() && (Step.Col >= ptrdiff_t{Size.Rows} * Step.Row ||
+                          Step.Row >= ptrdiff_t{Size.Cols} * Step.Col);
+  }
   bool isByColumns() const {
     return isMatrix() ? Step.Row == 1 && Step.Col >= Size.Rows : Step.Col == 0;
   }

@@ -10,6 +10,7 @@
 //            first, the forward sweep asks for Keeping, and the result takes its place.
 //   reorder  The same with no factor, and a coefficient that is integers.
 //   message  The same between processes. It is always kept, and what arrives may always be active.
+//   receive  A message that begins a receive: its Y is written at some later message.
 //   primal   Computes values and no derivatives. It writes through its first three arguments only.
 //   queued   The same on a device: it writes through the first, on the stream that follows.
 //   mail     The same, and it writes nothing that the program can see.

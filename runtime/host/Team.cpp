@@ -115,6 +115,9 @@ ADPASS_API void __adpass_team_undo_turn(Tape *T, uint32_t Order, uint64_t Turn) 
   __atomic_store_n(Turns, Turn, __ATOMIC_RELEASE);
 }
 
+/// Only the turns around this matter.
+ADPASS_INLINE void __adpass_team_order() {}
+
 ADPASS_API void __adpass_team_lock() {
   __kmpc_critical(&Nowhere, __kmpc_global_thread_num(&Nowhere), AtomicsLock);
 }

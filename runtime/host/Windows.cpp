@@ -53,7 +53,7 @@ __attribute__((noinline)) static void flush(T *Shadow, const T *Sums, size_t Cou
 }
 
 /// It starts as zeros, and is then closed. A short row's sums lie in some Room on the stack.
-template <class T> struct Window {
+template <class T> struct RowWindow {
   T *Shadow, *Sums;
   size_t Bytes;
 
@@ -89,22 +89,22 @@ template <class T> struct Window {
     return Taken;
   }
 };
-static_assert(sizeof(Window<double>) == WindowBytes);
+static_assert(sizeof(RowWindow<double>) == WindowBytes);
 
-ADPASS_INLINE uint32_t __adpass_window_misses(const Window<char> *W, const char *Start,
+ADPASS_INLINE uint32_t __adpass_window_misses(const RowWindow<char> *W, const char *Start,
                                               size_t Bytes) {
   return W->offsetOf(Start) >= W->Bytes && -W->offsetOf(Start) >= Bytes;
 }
 
 #define WINDOWS(T)                                                                                 \
-  ADPASS_INLINE void *__adpass_window_open_##T(uint32_t Locked, Window<T> *W, void *Start,         \
+  ADPASS_INLINE void *__adpass_window_open_##T(uint32_t Locked, RowWindow<T> *W, void *Start,      \
                                                size_t Bytes, void *Room) {                         \
     return W->open(static_cast<T *>(Start), Bytes, static_cast<T *>(Room), Locked);                \
   }                                                                                                \
-  ADPASS_INLINE void __adpass_window_close_##T(uint32_t Locked, Window<T> *W) {                    \
+  ADPASS_INLINE void __adpass_window_close_##T(uint32_t Locked, RowWindow<T> *W) {                 \
     W->close(Locked);                                                                              \
   }                                                                                                \
-  ADPASS_INLINE T __adpass_window_take_##T(Window<T> *W, const T *Address) {                       \
+  ADPASS_INLINE T __adpass_window_take_##T(RowWindow<T> *W, const T *Address) {                    \
     return W->take(Address);                                                                       \
   }
 WINDOWS(float)

@@ -3,9 +3,8 @@
 #include "mpi/Numbers.h"
 
 namespace adpass::runtime {
-namespace {
 
-/// Each of the first six has its transpose beside it. The last two are their own.
+namespace {
 enum Pattern : int {
   Bcast,
   Reduce,
@@ -16,9 +15,17 @@ enum Pattern : int {
   Allreduce,
   Alltoall
 };
+} // namespace
 
-Pattern transposeOf(Pattern P) { return P < Allreduce ? static_cast<Pattern>(P ^ 1) : P; }
+static Pattern transposeOf(Pattern P) {
+  constexpr Pattern Pairs[][2] = {{Bcast, Reduce}, {Gather, Scatter}, {Allgather, ReduceScatter}};
+  for (const auto &[One, Other] : Pairs)
+    if (P == One || P == Other)
+      return P == One ? Other : One;
+  return P;
+}
 
+namespace {
 struct Group {
   Group(Handle Comm, int Root) : Comm(Comm), Root(Root) {
     MPI_Comm_rank(Comm, &Rank);
@@ -73,12 +80,12 @@ struct Group {
   Handle Comm;
   int Root, Rank = 0, Size = 0;
 };
+} // namespace
 
-void keepOnly(const bool *Wins, double *Row, size_t N) {
+static void keepOnly(const bool *Wins, double *Row, size_t N) {
   for (size_t I = 0; Wins && I < N; ++I)
     Row[I] = Wins[I] ? Row[I] : 0;
 }
-} // namespace
 
 namespace message {
 /// The coefficient is the primal's input, and what is kept of it is where this process won.
@@ -148,24 +155,28 @@ struct Side {
     return {static_cast<const char *>(Data) + mail::ownBlock(Count, Type, Comm), Count, Type};
   }
 };
+} // namespace
 
 /// This comes before the primal, which may overwrite the values that a minimum was taken of.
-void state(Pattern P, Side In, Side Out, Handle Op, int Root, Handle Comm) {
+static void state(Pattern P, Side In, Side Out, Handle Op, int Root, Handle Comm) {
   void *From = const_cast<void *>(In.Data), *To = const_cast<void *>(Out.Data);
   // A process may give anything for a side that it doesn't have.
   const bool HasIn = P != Scatter || mail::isRoot(Root, Comm);
   const bool HasOut = P != Gather || mail::isRoot(Root, Comm);
-  if ((!HasIn || mayHoldNumbers(In.Type, From)) && (!HasOut || mayHoldNumbers(Out.Type, To)) &&
-      (mayHoldNumbers(In.Type, nullptr) || mayHoldNumbers(Out.Type, nullptr)))
+  if ((HasIn && !mayHoldNumbers(In.Type, From)) || (HasOut && !mayHoldNumbers(Out.Type, To)))
+    return;
+  if ((HasIn && In.Count && !From) || (HasOut && Out.Count && !To && P != Reduce))
+    failForBottom();
+  // Each process has a side, but this is what folds for integers.
+  if (mayHoldNumbers(In.Type, nullptr) || mayHoldNumbers(Out.Type, nullptr))
     message::collective(Stated, nullptr, To, From, From, P, In.Count, In.Type, Out.Count, Out.Type,
                         Op, Root, Comm);
 }
 
-void stateReduction(Pattern P, const void *In, void *Out, int Count, Handle Type, Handle Op,
-                    int Root, Handle Comm) {
+static void stateReduction(Pattern P, const void *In, void *Out, int Count, Handle Type, Handle Op,
+                           int Root, Handle Comm) {
   state(P, {isInPlace(In) ? Out : In, Count, Type}, {Out, Count, Type}, Op, Root, Comm);
 }
-} // namespace
 
 ADPASS_BODY(int, MPI_Bcast, void *Data, int Count, Handle Type, int Root, Handle Comm) {
   state(Bcast, {Data, Count, Type}, {Data, Count, Type}, Sum, Root, Comm);

@@ -6,9 +6,9 @@
 #include <string.h>
 
 namespace adpass::runtime {
-namespace {
 
-enum class Kind : uint8_t { Float, Double, Integer, Opaque };
+namespace {
+enum class Kind : uint8_t { Float, Double, Integer, Text, Opaque };
 
 struct Envelope {
   explicit Envelope(Handle Type) {
@@ -18,16 +18,19 @@ struct Envelope {
   bool isBasic() const { return Types == 0; }
   int Integers = 0, Addresses = 0, Types = 0;
 };
+} // namespace
 
-size_t bytesIn(Handle Type) {
+static size_t bytesIn(Handle Type) {
   int Bytes = 0;
   MPI_Type_size(Type, &Bytes);
   return Bytes;
 }
 
-Kind kindOf(Handle Basic) {
+static Kind kindOf(Handle Basic) {
   if (Basic == OfDouble || Basic == OfFloat)
     return Basic == OfDouble ? Kind::Double : Kind::Float;
+  if (Basic == OfChar)
+    return Kind::Text;
   char Name[256] = {};
   int Length = 0;
   MPI_Type_get_name(Basic, Name, &Length);
@@ -37,11 +40,12 @@ Kind kindOf(Handle Basic) {
   const bool Whole = Has("INT") || Has("LONG") || Has("SHORT") || Has("UNSIGNED") || Has("BOOL");
   if (Has("LONG_DOUBLE"))
     failForBytes();
-  return Whole && !Has("DOUBLE") && !Has("FLOAT") && !Has("CHAR") ? Kind::Integer : Kind::Opaque;
+  return Whole && !Has("DOUBLE") && !Has("FLOAT") && !Has("CHAR") && !Has("INT8") ? Kind::Integer
+                                                                                  : Kind::Opaque;
 }
 
 /// Visits the runs of one kind in \p Count packed elements.
-template <class Visitor> void forRuns(Handle Type, size_t Count, Visitor &Visit) {
+template <class Visitor> static void forRuns(Handle Type, size_t Count, Visitor &Visit) {
   const Envelope E(Type);
   if (E.isBasic())
     return Visit(kindOf(Type), Count * bytesIn(Type));
@@ -62,7 +66,7 @@ template <class Visitor> void forRuns(Handle Type, size_t Count, Visitor &Visit)
 }
 
 template <class T, class Function>
-void changeRun(char *Run, size_t Bytes, size_t &Done, size_t N, Function Change) {
+static void changeRun(char *Run, size_t Bytes, size_t &Done, size_t N, Function Change) {
   for (size_t At = 0; At < Bytes && Done < N; At += sizeof(T)) {
     T Value;
     memcpy(&Value, Run + At, sizeof Value);
@@ -71,7 +75,7 @@ void changeRun(char *Run, size_t Bytes, size_t &Done, size_t N, Function Change)
 }
 
 /// Gives \p Change the index, the value and the address of each of the first \p N numbers.
-template <class Function> void change(Numbers Of, size_t N, bool Writes, Function Change) {
+template <class Function> static void change(Numbers Of, size_t N, bool Writes, Function Change) {
   if (!Of.Data || !N)
     return;
   const bool Direct = Envelope(Of.Type).isBasic();
@@ -94,27 +98,27 @@ template <class Function> void change(Numbers Of, size_t N, bool Writes, Functio
     MPI_Unpack(Packed.Data, Bytes, &At, Of.Data, Count, Of.Type, Self);
 }
 
-template <class T> void store(char *Place, double Value) {
+template <class T> static void store(char *Place, double Value) {
   const auto Rounded = static_cast<T>(Value);
   memcpy(Place, &Rounded, sizeof Rounded);
 }
-} // namespace
 
 size_t Numbers::size(size_t Bytes) const {
   size_t N = 0;
-  bool Opaque = false;
+  bool HasBytes = false, MayHideNumber = false;
   auto Visit = [&](Kind K, size_t Length) {
     Length = Length < Bytes ? Length : Bytes;
     Bytes -= Length;
     N += K == Kind::Double  ? Length / sizeof(double)
          : K == Kind::Float ? Length / sizeof(float)
                             : 0;
-    Opaque |= K == Kind::Opaque && Length;
+    HasBytes |= (K == Kind::Opaque || K == Kind::Text) && Length;
+    MayHideNumber |= K == Kind::Opaque && Length >= sizeof(float);
   };
   if (Count)
     forRuns(Type, Count, Visit);
   // Characters beside numbers are taken for text.
-  if (Data && Opaque && !N)
+  if (Data && (N ? MayHideNumber : HasBytes))
     failForBytes();
   return N;
 }
@@ -128,8 +132,24 @@ void Numbers::write(const double *Row, size_t N) const {
 }
 
 void Numbers::add(const double *Row, size_t N) const {
-  change(*this, N, true,
-         [=](size_t I, auto Old, char *At) { store<decltype(Old)>(At, Old + Row[I]); });
+  if (Envelope(Type).isBasic())
+    return change(*this, N, true,
+                  [=](size_t I, auto Old, char *At) { store<decltype(Old)>(At, Old + Row[I]); });
+  // A type for sending may name a place twice. So each number is replaced with its index, and the
+  // index that stays there stands for the place.
+  const Array<double> Sums(N);
+  const Array<uint32_t> Places(N);
+  change(*this, N, true, [&](uint32_t I, auto Old, char *At) {
+    Sums.Data[I] = Old;
+    memcpy(At, &I, sizeof I);
+  });
+  change(*this, N, false, [&](size_t I, auto, char *At) {
+    memcpy(&Places.Data[I], At, sizeof(uint32_t));
+    Sums.Data[Places.Data[I]] += Row[I];
+  });
+  change(*this, N, true, [&](size_t I, auto Old, char *At) {
+    store<decltype(Old)>(At, Sums.Data[Places.Data[I]]);
+  });
 }
 
 void Numbers::take(double *Row, size_t N) const {

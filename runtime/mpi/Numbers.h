@@ -27,10 +27,15 @@ struct Numbers {
                 "describe them as MPI_DOUBLE or MPI_FLOAT, or send it outside the request");
 }
 
+[[noreturn]] inline void failForBottom() {
+  __adpass_fail("numbers at MPI_BOTTOM have no derivatives; give a buffer, and offsets from it");
+}
+
 /// Whether a message needs a derivative. This folds for the usual constants, and then a buffer of
 /// integers stays inactive.
 inline bool mayHoldNumbers(Handle Type, const void *Buffer) {
-  if (Type == OfByte || Type == OfChar) {
+  if (Type == OfByte || Type == OfChar || Type == OfUnsignedChar || Type == OfUint8 ||
+      Type == OfPacked) {
     if (Buffer && query::isActive(Buffer))
       failForBytes();
     return false;

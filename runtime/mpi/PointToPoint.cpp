@@ -15,9 +15,11 @@ struct Arrival {
 
 namespace mail {
 static Ticket ticket(void *Data, int Count, Handle Type, int To, int Tag, Handle Comm) {
-  if (!Numbers{nullptr, static_cast<size_t>(Count), Type}.size())
+  const size_t Size = Numbers{nullptr, static_cast<size_t>(Count), Type}.size();
+  if (!Size)
     return {};
-  return {countMessage(Comm, To, Tag, true), checkOf({Data, 1, Type})};
+  return {countMessage(Comm, To, Tag, true),
+          checkOf({Data, static_cast<size_t>(Count), Type}, Size)};
 }
 
 static Receive *begin(Handle Request, void *Data, int Count, Handle Type, int From, int Tag,
@@ -25,6 +27,20 @@ static Receive *begin(Handle Request, void *Data, int Count, Handle Type, int Fr
   return beginReceive(Request, {Data, static_cast<size_t>(Count), Type}, From, Tag, Comm);
 }
 } // namespace mail
+
+namespace receive {
+/// Says where the derivatives of a receive go in one direction.
+static void *expect(uint32_t How, Tape *, void *Dest, void *, void *, Receive *R) {
+  if (How & Adjoints)
+    return nullptr;
+  Numbers{Dest, R->Buffer.Count, R->Buffer.Type}.size();
+  Shadow **Link = &R->Shadows;
+  while (*Link)
+    Link = &(*Link)->Next;
+  *(*Link = allocate<Shadow>(1)) = {nullptr, Dest};
+  return nullptr;
+}
+} // namespace receive
 
 namespace message {
 static void *send(uint32_t How, Tape *, void *, void *Source, void *, int Count, Handle Type,
@@ -43,19 +59,7 @@ static void *send(uint32_t How, Tape *, void *, void *Source, void *, int Count,
   return nullptr;
 }
 
-/// Says where the derivatives of a receive go. Both this and the next are called once for each
-/// direction. The plugin knows this one's name, and that its buffer changes at a later message.
-static void *expect(uint32_t How, Tape *, void *Dest, void *, void *, Receive *R) {
-  if (How & Adjoints)
-    return nullptr;
-  Numbers{Dest, R->Buffer.Count, R->Buffer.Type}.size();
-  Shadow **Link = &R->Shadows;
-  while (*Link)
-    Link = &(*Link)->Next;
-  *(*Link = allocate<Shadow>(1)) = {nullptr, Dest};
-  return nullptr;
-}
-
+/// This is called once for each direction, and takes the next of the shadows.
 static void *arrive(uint32_t How, Tape *T, void *, void *, Arrival *Kept, Receive *R) {
   if (How & Adjoints && Kept) {
     Letter *L = Letter::create(Kept->Size);
@@ -112,7 +116,7 @@ ADPASS_BODY(int, MPI_Irecv, void *Data, int Count, Handle Type, int From, int Ta
   const int Error =
       primal::call<MPI_Irecv>(Data, Request, nullptr, Data, Count, Type, From, Tag, Comm, Request);
   if (mayHoldNumbers(Type, Data) && From != NoProcess && !Error)
-    message::expect(Stated, nullptr, Data, nullptr, nullptr,
+    receive::expect(Stated, nullptr, Data, nullptr, nullptr,
                     mail::begin(*Request, Data, Count, Type, From, Tag, Comm));
   return Error;
 }

@@ -104,11 +104,15 @@ uint32_t countMessage(Handle Comm, int Peer, int Tag, bool Outgoing) {
   return (*Link)->Messages[Outgoing]++;
 }
 
-uint32_t checkOf(Numbers Primal) {
-  double First = 0;
-  Numbers{Primal.Data, 1, Primal.Type}.read(&First, 1);
-  const auto Bits = __builtin_bit_cast(uint64_t, First);
-  return static_cast<uint32_t>(Bits ^ Bits >> 32);
+uint32_t checkOf(Numbers Primal, size_t Size) {
+  if (!Primal.Data)
+    failForBottom();
+  const Array<double> Row(Size);
+  Primal.read(Row.Data, Size);
+  uint64_t Hash = 0;
+  for (size_t I = 0; I < Size; ++I)
+    Hash += __builtin_bit_cast(uint64_t, Row.Data[I]) * (2 * I + 1);
+  return static_cast<uint32_t>(Hash ^ Hash >> 32);
 }
 
 void post(Handle Comm, Label About, bool IsAdjoint, Letter *L) {

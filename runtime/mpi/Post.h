@@ -13,8 +13,8 @@
 
 namespace adpass::runtime {
 
-/// Tells a message from the others with its tag and its two ends. The check is a hash of its first
-/// number, by which the two ends notice if they have counted differently.
+/// Tells a message from the others with its tag and its two ends. The check is a hash of its
+/// numbers, by which the two ends notice if they have counted differently.
 struct Ticket {
   uint32_t Number, Check;
 };
@@ -39,7 +39,7 @@ struct Letter {
 
 /// Counts one more message to or from \p Peer, and returns its number.
 uint32_t countMessage(Handle Comm, int Peer, int Tag, bool Outgoing);
-uint32_t checkOf(Numbers Primal);
+uint32_t checkOf(Numbers Primal, size_t Size);
 
 /// Sends \p L, and frees it when it has gone.
 void post(Handle Comm, Label About, bool IsAdjoint, Letter *L);

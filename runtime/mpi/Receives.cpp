@@ -42,8 +42,9 @@ static void count(Receive &R, const Status &How) {
   R.Counted = true;
   R.Size = Numbers{nullptr, R.Buffer.Count, R.Buffer.Type}.size(Bytes);
   if (R.Size)
-    R.About = {
-        How.Source, How.Tag, {countMessage(R.Comm, How.Source, How.Tag, false), checkOf(R.Buffer)}};
+    R.About = {How.Source,
+               How.Tag,
+               {countMessage(R.Comm, How.Source, How.Tag, false), checkOf(R.Buffer, R.Size)}};
 }
 
 Receive *endReceive(Receive *R, const Status &How) {

@@ -11,7 +11,8 @@ static Real call(Real *a, Real *b, Real *c) {
   const auto [routine, m, n, k, incx, incy, by_rows, turn_a, turn_b, upper, unit, right] = now;
   const Real alpha = c[Each], beta = c[Each + 1];
   const auto order = by_rows ? CblasRowMajor : CblasColMajor;
-  const auto ta = turn_a ? CblasTrans : CblasNoTrans, tb = turn_b ? CblasConjTrans : CblasNoTrans;
+  const auto ta = turn_a ? CblasTrans : CblasNoTrans,
+             tb = turn_b ? CblasConjTrans : CblasConjNoTrans;
   const auto half = upper ? CblasUpper : CblasLower;
   switch (routine) {
   case Dot:

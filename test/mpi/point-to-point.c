@@ -109,6 +109,18 @@ static double datatypes(const double *x, int n) {
   return weigh(b, n) + weigh(in[0].at, 2) * weigh(in[1].at, 2) * in[1].id;
 }
 
+// One number is sent twice.
+static double repeated(const double *x, int n) {
+  double a[INPUTS], b[3];
+  fill(a, n, x);
+  MPI_Datatype list;
+  MPI_Type_indexed(3, (int[]){1, 1, 1}, (int[]){2, 0, 2}, MPI_DOUBLE, &list);
+  MPI_Type_commit(&list);
+  MPI_Sendrecv(a, 1, list, NEXT, 0, b, 3, MPI_DOUBLE, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Type_free(&list);
+  return weigh(b, 3) * a[2];
+}
+
 int main(void) {
   start();
   CHECK_RANKS(chain);
@@ -116,5 +128,6 @@ int main(void) {
   CHECK_RANKS(out_of_order);
   CHECK_RANKS(any_source);
   CHECK_RANKS(datatypes);
+  CHECK_RANKS(repeated);
   return finish();
 }

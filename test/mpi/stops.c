@@ -12,7 +12,7 @@ static void pass(double *x, MPI_Datatype type, int count) {
 }
 
 // CHECK: ADPass: a message of bytes
-static void bytes(double *x) { pass(x, MPI_BYTE, sizeof *x); }
+static void bytes(double *x) { pass(x, MPI_UINT8_T, sizeof *x); }
 
 // CHECK: ADPass: only MPI_SUM, MPI_MIN and MPI_MAX
 static void product(double *x) { MPI_Allreduce(x, x + 1, 1, MPI_DOUBLE, MPI_PROD, MPI_COMM_SELF); }
