@@ -88,6 +88,7 @@ static void open(Row &R, SmallVectorImpl<CallInst *> &Flushes) {
   for (auto [Addition, Offset] : zip(R.Accesses, R.Offsets)) {
     B.SetInsertPoint(Addition);
     Addition->setOperand(0, B.CreateInBoundsPtrAdd(Sums, Offset));
+    cast<AtomicRMWInst>(Addition)->setAlignment(Align(R.type()->getScalarSizeInBits() / 8));
   }
   for (Instruction *Take : allIn(*R.Nest, isTaking)) {
     if (Take->getType() != R.type())

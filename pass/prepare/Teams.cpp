@@ -163,6 +163,8 @@ static void lockRetries(AtomicCmpXchgInst &Swap) {
 
 /// Whether \p I may order this thread's accesses with another's in a way that has no rule.
 static bool mayOrderThreads(const Instruction *I) {
+  if (isa<LoadInst, StoreInst>(I) && I->isVolatile() && getLoadStoreType(I)->isIntegerTy())
+    return true;
   if (const auto *Call = dyn_cast<CallBase>(I))
     return classify(*Call) == CallKind::Opaque && !Call->onlyReadsMemory() &&
            !Call->doesNotReturn() && !Call->hasFnAttr(Attribute::NoSync) && !isFork(Call);

@@ -17,7 +17,7 @@ void readCapturesOnce(Function &F);
 void lockAtomics(ArrayRef<Function *> Functions);
 
 /// Has a team's reverse sweep keep the order in which its threads came to anything else by which
-/// they may synchronise: fences, ordered atomics, and calls of unknown code.
+/// they may synchronise: fences, ordered atomics, volatile flags, and calls of unknown code.
 void markOrderings(ArrayRef<Function *> Functions);
 
 } // namespace adpass

@@ -35,7 +35,8 @@ static const LibraryCall Table[] = {
     // MPI. What completes a receive out of sight would lose its derivative.
     {"MPI_Barrier MPI_Wtime MPI_Wtick MPI_Abort MPI_Pcontrol", Role::Inactive},
     {"MPI_Type_commit MPI_Initialized MPI_Finalized MPI_Query_thread", Role::Inactive, "w"},
-    {"MPI_Comm_rank MPI_Comm_size MPI_Comm_dup MPI_Type_size MPI_Type_dup", Role::Inactive, "-w"},
+    {"MPI_Comm_rank MPI_Comm_size MPI_Comm_dup MPI_Type_size MPI_Type_dup MPI_Get_address",
+     Role::Inactive, "-w"},
     {"MPI_Type_get_extent", Role::Inactive, "-ww"},
     {"MPI_Get_count MPI_Get_elements MPI_Type_contiguous MPI_Cart_rank MPI_Dims_create",
      Role::Inactive, "--w"},

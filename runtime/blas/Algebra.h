@@ -105,9 +105,22 @@ inline Sides sidesOf(Matrix A, Matrix B) {
           A.Shape.Unit != 0};
 }
 
+inline size_t countZeros(Matrix A) {
+  size_t Zeros = 0;
+  forRuns(A, A, [&](Matrix Run, Matrix) {
+    for (int I = 0; I < Run.Size.Rows; ++I)
+      Zeros += *Run.at(I) == 0;
+  });
+  return Zeros;
+}
+
 /// B = A B, or with the inverse of the triangle A.
 template <bool Inverse, class Library> void applyTriangle(Library L, Matrix A, Matrix B) {
   const Extent Size = B.byColumns().Size;
+  // A zero derivative stays zero, even past a singular factor.
+  if constexpr (Inverse && !Library::OnDevice)
+    if (!A.Shape.Unit && countZeros(A.diagonal()) && countZeros(B) == B.count())
+      return;
   L.template triangular<Inverse>(sidesOf(A, B), Size.Rows, Size.Cols, A.Data, A.lead(), B.Data,
                                  B.lead());
 }

@@ -74,6 +74,7 @@ int MPI_Type_get_extent(Handle, ptrdiff_t *Start, ptrdiff_t *Extent);
 int MPI_Type_get_name(Handle, char *, int *Length);
 int MPI_Type_get_envelope(Handle, int *Integers, int *Addresses, int *Types, int *Combiner);
 int MPI_Type_get_contents(Handle, int, int, int, int *, ptrdiff_t *, Handle *);
+int MPI_Type_dup(Handle, Handle *);
 int MPI_Type_free(Handle *);
 int MPI_Pack(const void *, int Count, Handle Type, void *, int Bytes, int *At, Handle Comm);
 int MPI_Unpack(const void *, int Bytes, int *At, void *, int Count, Handle Type, Handle Comm);

@@ -69,17 +69,18 @@ static void *arrive(uint32_t How, Tape *T, void *, void *, Arrival *Kept, Receiv
   if (How & Adjoints || !R)
     return nullptr;
   Shadow *First = R->Shadows;
-  const Arrival A = {R->Comm, R->About, {First->Data, R->Buffer.Count, R->Buffer.Type}, R->Size};
   R->Shadows = First->Next;
+  if (R->Size && How == Keeping) {
+    Kept = place(T, Arrival{R->Comm, R->About, {First->Data, R->Buffer.Count, R->Type}, R->Size});
+  } else if (R->Size) {
+    Letter *L = collect(R->Comm, R->About, false);
+    Numbers{First->Data, R->Buffer.Count, R->Buffer.Type}.write(L->row(), R->Size);
+    __builtin_free(L);
+  }
   __builtin_free(First);
   if (!R->Shadows)
-    __builtin_free(R);
-  if (!A.Size || How == Keeping)
-    return A.Size ? place(T, A) : nullptr;
-  Letter *L = collect(A.Comm, A.About, false);
-  A.Adjoints.write(L->row(), A.Size);
-  __builtin_free(L);
-  return nullptr;
+    freeReceive(R);
+  return Kept;
 }
 } // namespace message
 

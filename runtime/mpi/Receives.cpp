@@ -20,8 +20,16 @@ Receive *beginReceive(Handle Request, Numbers Buffer, int Source, int Tag, Handl
   while (*Link)
     Link = &(*Link)->Next;
   *Link = allocate<Receive>(1);
-  **Link = {nullptr, Request, Comm, Buffer, {Source, Tag, {}}, false, 0, nullptr};
+  **Link = {nullptr, Request, Comm, Buffer, Buffer.Type, {Source, Tag, {}}, false, 0, nullptr};
+  if (Buffer.Type != OfDouble && Buffer.Type != OfFloat)
+    MPI_Type_dup(Buffer.Type, &(*Link)->Buffer.Type);
   return *Link;
+}
+
+void freeReceive(Receive *R) {
+  if (R->Buffer.Type != R->Type)
+    MPI_Type_free(&R->Buffer.Type);
+  __builtin_free(R);
 }
 
 /// Messages match receives in the order in which those began, whatever order they end in. So any

@@ -14,7 +14,8 @@ struct Shadow {
 struct Receive {
   Receive *Next;
   Handle Request, Comm;
-  Numbers Buffer;
+  Numbers Buffer; ///< Has a copy of the datatype, which the program may free before the end.
+  Handle Type;
   Label About;
   bool Counted;
   size_t Size; ///< How many numbers came.
@@ -27,7 +28,9 @@ Receive *beginReceive(Handle Request, Numbers Buffer, int Source, int Tag, Handl
 /// The receive that \p Request stands for, or null.
 Receive *findReceive(Handle Request);
 
-/// Notes that \p R has ended. Returns it, and the caller frees it.
+/// Notes that \p R has ended. Returns it.
 Receive *endReceive(Receive *R, const Status &How);
+
+void freeReceive(Receive *R);
 
 } // namespace adpass::runtime

@@ -58,9 +58,16 @@ static double constant_matrix(const double *x, int n) {
   return cblas_dnrm2(n, b, 1);
 }
 
+static double singular(const double *x, int n) {
+  double a[4] = {0, x[0], 0, x[1]};
+  int pivots[2];
+  return LAPACKE_dgetrf(LAPACK_ROW_MAJOR, 2, 2, a, 2, pivots) ? x[0] * x[n - 1] : a[3];
+}
+
 int main(void) {
   double x[N];
   for (int i = 0; i < N; ++i)
     x[i] = 0.6 + 0.4 * sin(i);
-  return CHECK(conjugate_gradients, x) | CHECK(likelihood, x) | CHECK(constant_matrix, x);
+  return CHECK(conjugate_gradients, x) | CHECK(likelihood, x) | CHECK(constant_matrix, x) |
+         CHECK(singular, x);
 }

@@ -109,14 +109,20 @@ static double datatypes(const double *x, int n) {
   return weigh(b, n) + weigh(in[0].at, 2) * weigh(in[1].at, 2) * in[1].id;
 }
 
-// One number is sent twice.
+// One number is sent twice, and a type is freed while a receive still has it.
 static double repeated(const double *x, int n) {
   double a[INPUTS], b[3];
   fill(a, n, x);
-  MPI_Datatype list;
+  MPI_Datatype list, row;
   MPI_Type_indexed(3, (int[]){1, 1, 1}, (int[]){2, 0, 2}, MPI_DOUBLE, &list);
   MPI_Type_commit(&list);
-  MPI_Sendrecv(a, 1, list, NEXT, 0, b, 3, MPI_DOUBLE, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Type_contiguous(3, MPI_DOUBLE, &row);
+  MPI_Type_commit(&row);
+  MPI_Request request;
+  MPI_Irecv(b, 1, row, PREVIOUS, 0, WORLD, &request);
+  MPI_Type_free(&row);
+  MPI_Send(a, 1, list, NEXT, 0, WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
   MPI_Type_free(&list);
   return weigh(b, 3) * a[2];
 }

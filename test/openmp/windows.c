@@ -53,9 +53,23 @@ static double scattered(const double *x, int n) {
   return sum;
 }
 
+// A window is less aligned than the vectors that are loaded here.
+static double aligned(const double *x, int n) {
+  typedef double Quad __attribute__((vector_size(32)));
+  Quad quads[N / 4];
+  double sum = 0;
+  memcpy(quads, x, sizeof quads);
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < n / 4; ++i) {
+    const Quad square = quads[i] * quads[i];
+    sum += square[0] + 2 * square[1] + 3 * square[2] + 4 * square[3];
+  }
+  return sum;
+}
+
 int main(void) {
   double x[N];
   for (int i = 0; i < N; ++i)
     x[i] = 0.5 + 0.4 * sin(i);
-  return CHECK(rows, x) | CHECK(own_writes, x) | CHECK(scattered, x);
+  return CHECK(rows, x) | CHECK(own_writes, x) | CHECK(scattered, x) | CHECK(aligned, x);
 }
