@@ -39,6 +39,9 @@ void shareGuards(Function &F);
 
 void pairSinesWithCosines(BasicBlock &BB);
 
+/// Puts the adjoints of a huge \p F in registers. mem2reg would walk all of it for each one.
+void promoteIfHuge(Function &F);
+
 /// Cuts up \p F if it would otherwise be slow to compile for the host.
 void splitIfHuge(Function &F);
 

@@ -40,6 +40,7 @@ bool finalise(ArrayRef<Function *> Functions, bool IsSplit) {
     locateCalls(*F);
     if (verifyFunction(*F, DebugFlag ? &dbgs() : nullptr))
       return false;
+    promoteIfHuge(*F);
     runPasses(*F, "mem2reg,adce");
     for_each(instructions(F), markServed);
   }
