@@ -305,7 +305,7 @@ std::vector<Sweeps> transpose(Program &P, MutableArrayRef<LinearFunction> Linear
       P.Functions.push_back(All[I].Reverse);
     }
   }
-  std::vector<Sweeps> Called;
+  SmallVector<Sweeps, 0> Called;
   for (const Sweeps &S : All)
     Called.push_back(isTeam(S.Forward) ? forkSweeps(S, P) : S);
   takeTurns(Linear, All);
