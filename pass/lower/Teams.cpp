@@ -56,11 +56,13 @@ static void makeSafe(Instruction &Access, bool Locked) {
     callRuntime(B, "shadow_unlock", Access.getOperand(0));
     return makePlain(Access);
   }
-  setAtomicSyncScopeID(&Access, SyncScope::System);
-  // The hardware can do without the alignment, and a call to libatomic may not link.
-  const Align Natural(sizeOf(Access.getType(), Access.getDataLayout()));
-  isa<LoadInst>(Access) ? cast<LoadInst>(Access).setAlignment(Natural)
-                        : cast<AtomicRMWInst>(Access).setAlignment(Natural);
+  auto MakeAtomic = [](auto &I) {
+    I.setSyncScopeID(SyncScope::System);
+    // The hardware can do without the alignment, and a call to libatomic may not link.
+    I.setAlignment(Align(sizeOf(I.getType(), I.getDataLayout())));
+  };
+  isa<LoadInst>(Access) ? MakeAtomic(cast<LoadInst>(Access))
+                        : MakeAtomic(cast<AtomicRMWInst>(Access));
 }
 
 void lowerTeamAccesses(const Derivative &D, Remarks &Said) {
