@@ -237,8 +237,9 @@ void Lineariser::callLibrary(CallBase &Call, const LibraryCall &Known) {
     step(&Call, Step::Order);
     return;
   case Role::Refused:
-    return Diags.error(Call, (Known.Params.empty() ? quote(*calleeOf(Call)) : Known.Params.str()) +
-                                 " can't be differentiated; call it outside the request");
+    return Diags.error(Call,
+                       (Known.Feature.empty() ? quote(*calleeOf(Call)) : Known.Feature.str()) +
+                           " can't be differentiated; call it outside the request");
   }
 }
 

@@ -79,7 +79,7 @@ static const LibraryCall Table[] = {
     // What a derivative itself calls.
     {"adpass.op.tape:* adpass.op.close:* __adpass_tape_mark __adpass_tape_rewind", Role::Tape},
     {"__adpass_tape_reserve __adpass_tape_reserve_arrays", Role::Allocate, "Thn"},
-    {"__adpass_split_open __adpass_split_check", Role::Refused, "split mode"},
+    LibraryCall::refused("__adpass_split_open __adpass_split_check", "split mode"),
     {"__adpass_copy_floats", Role::Copy, "Fdsn"},
     {"__adpass_copy_pointers", Role::Copy, "Adsn"},
     {"__adpass_copy_adjoint __adpass_copy_racing_adjoint", Role::Drain, "Fsdn"},

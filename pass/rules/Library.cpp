@@ -11,7 +11,7 @@
 namespace adpass {
 
 Use *LibraryCall::operand(CallBase &Call, Param P) const {
-  const size_t Index = Does == Role::Refused ? StringRef::npos : Params.find(P);
+  const size_t Index = Params.find(P);
   return Index == StringRef::npos ? nullptr : &Call.getArgOperandUse(Index);
 }
 
@@ -120,9 +120,9 @@ const LibraryCall *findLibraryCall(const Instruction &I) {
     return findRegistered(Params.getValueAsString());
   StringRef Name = F->getIntrinsicID() ? Intrinsic::getBaseName(F->getIntrinsicID()) : F->getName();
   const LibraryCall *Entry = findName(isStub(*F) ? StringRef(StubPrefix) : Name);
-  if (!Entry || (Entry->Does != Role::Refused && Call->arg_size() < Entry->Params.size()))
+  if (!Entry || Call->arg_size() < Entry->Params.size())
     return nullptr;
-  if (static const LibraryCall Again{"", Role::Refused, "a derivative that uses MPI"};
+  if (static const auto Again = LibraryCall::refused("", "a derivative that uses MPI");
       Call->hasFnAttr(Served))
     return Entry->isMessage() ? &Again : nullptr;
   // A program's own `clock` or `random` is free to compute something differentiable.

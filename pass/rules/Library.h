@@ -78,10 +78,17 @@ struct LibraryCall {
   /// name and the members of that class, in libstdc++ and in libc++.
   StringRef Names;
   Role Does;
-  StringRef Params = ""; ///< Or, for what is refused, how to name it.
+  StringRef Params = "";
   Space Memory = Space::Plain;
   uint64_t Unit = 1;                          ///< The bytes in each item that a fill counts.
   uint64_t Towards = runtime::DeviceToDevice; ///< The direction, if no parameter gives it.
+  StringRef Feature = ""; ///< What a refusal calls it, if the user never wrote its name.
+
+  static LibraryCall refused(StringRef Names, StringRef Feature) {
+    LibraryCall Entry{Names, Role::Refused};
+    Entry.Feature = Feature;
+    return Entry;
+  }
 
   /// The operand of \p Call that has meaning \p P, or null.
   Use *operand(CallBase &Call, Param P) const;
