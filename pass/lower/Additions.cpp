@@ -52,9 +52,10 @@ std::optional<SmallVector<Instruction *>> accessesByName(GlobalVariable &Shadow)
   return collectAccesses(Shadow, Accesses) ? std::optional(Accesses) : std::nullopt;
 }
 
-void addToResult(IRBuilderBase &B, Instruction &Read, Value *Owed) {
-  Value *Total = B.CreateFAdd(&Read, Owed);
+Instruction *addToResult(IRBuilderBase &B, Instruction &Read, Value *Owed) {
+  auto *Total = cast<Instruction>(B.CreateFAdd(&Read, Owed));
   Read.replaceUsesWithIf(Total, [&](const Use &U) { return U.getUser() != Total; });
+  return Total;
 }
 
 SmallVector<Instruction *> findReachable(Function &Kernel,

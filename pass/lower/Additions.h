@@ -1,4 +1,4 @@
-// What the parts of Lower share about additions to shadows that device threads share.
+// What the parts of Lower share about additions to shadows that threads share.
 #pragma once
 
 #include "Interface.h"
@@ -50,8 +50,8 @@ inline Value *generic(IRBuilderBase &B, Value *Pointer) {
   return B.CreateAddrSpaceCast(Pointer, B.getPtrTy());
 }
 
-/// Gives the users of \p Read its sum with \p Owed.
-void addToResult(IRBuilderBase &B, Instruction &Read, Value *Owed);
+/// Gives the users of \p Read its sum with \p Owed, and returns that.
+Instruction *addToResult(IRBuilderBase &B, Instruction &Read, Value *Owed);
 
 /// How many of the user's functions may lie between a kernel and its request.
 constexpr unsigned MaxCallerDepth = 4;

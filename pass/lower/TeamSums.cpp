@@ -1,6 +1,6 @@
 #include "lower/TeamSums.h"
 
-#include "support/Operations.h"
+#include "lower/Additions.h"
 #include "llvm/IR/Dominators.h"
 
 namespace adpass {
@@ -29,6 +29,15 @@ bool mayNotice(const Instruction &I) {
   return I.isAtomic() && !isTaking(I) && !isAdding(I);
 }
 
+void serveTakes(IRBuilderBase &B, const Loop &L, Type *Ty, function_ref<Value *(Value *)> Claim) {
+  for (Instruction *Take : allIn(L, isTaking)) {
+    if (Take->getType() != Ty)
+      continue;
+    B.SetInsertPoint(after(*Take));
+    addToResult(B, *Take, Claim(Take->getOperand(0)))->setFastMathFlags(sumFlags());
+  }
+}
+
 /// Puts off \p Addition, whose address \p L doesn't change, until that ends.
 static void hold(AtomicRMWInst &Addition, const Loop &L) {
   Value *Address = Addition.getPointerOperand();
@@ -39,15 +48,11 @@ static void hold(AtomicRMWInst &Addition, const Loop &L) {
   B.CreateStore(Zero, Sum);
   B.SetInsertPoint(&Addition);
   B.CreateStore(createSum(B, B.CreateLoad(Ty, Sum), Addition.getValOperand()), Sum);
-  for (Instruction *Take : allIn(L, isTaking)) {
-    if (Take->getType() != Ty)
-      continue;
-    B.SetInsertPoint(after(*Take));
-    Value *Same = B.CreateICmpEQ(Take->getOperand(0), Address), *Held = B.CreateLoad(Ty, Sum);
+  serveTakes(B, L, Ty, [&](Value *Taken) {
+    Value *Same = B.CreateICmpEQ(Taken, Address), *Held = B.CreateLoad(Ty, Sum);
     B.CreateStore(B.CreateSelect(Same, Zero, Held), Sum);
-    Value *Whole = createSum(B, Take, B.CreateSelect(Same, Held, Zero));
-    Take->replaceUsesWithIf(Whole, [&](const Use &U) { return U.getUser() != Whole; });
-  }
+    return B.CreateSelect(Same, Held, Zero);
+  });
   BasicBlock *Exit = L.getUniqueExitBlock();
   Addition.moveBefore(*Exit, Exit->getFirstInsertionPt());
   B.SetInsertPoint(&Addition);

@@ -29,4 +29,7 @@ bool canPutOff(const Loop *L);
 
 SmallVector<Instruction *> allIn(const Loop &L, bool (*Wanted)(const Instruction &));
 
+/// Adds to each \p Ty that \p L takes what was put off for its address. \p Claim emits that.
+void serveTakes(IRBuilderBase &B, const Loop &L, Type *Ty, function_ref<Value *(Value *)> Claim);
+
 } // namespace adpass

@@ -90,15 +90,9 @@ static void open(Row &R, SmallVectorImpl<CallInst *> &Flushes) {
     Addition->setOperand(0, B.CreateInBoundsPtrAdd(Sums, Offset));
     cast<AtomicRMWInst>(Addition)->setAlignment(Align(R.type()->getScalarSizeInBits() / 8));
   }
-  for (Instruction *Take : allIn(*R.Nest, isTaking)) {
-    if (Take->getType() != R.type())
-      continue;
-    B.SetInsertPoint(after(*Take));
-    Value *Sum = createSum(
-        B, Take,
-        callRuntime(B, "window_take" + R.suffix(), {R.Window, Take->getOperand(0)}, R.type()));
-    Take->replaceUsesWithIf(Sum, [&](const Use &U) { return U.getUser() != Sum; });
-  }
+  serveTakes(B, *R.Nest, R.type(), [&](Value *Taken) {
+    return callRuntime(B, "window_take" + R.suffix(), {R.Window, Taken}, R.type());
+  });
   B.SetInsertPoint(R.Nest->getUniqueExitBlock()->getFirstInsertionPt());
   Flushes.append({Sums, callRuntime(B, "window_close" + R.suffix(), {B.getInt32(0), R.Window})});
 }
