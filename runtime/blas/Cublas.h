@@ -34,8 +34,6 @@ int CUBLAS_PLAIN(geam)(void *, int, int, int, int, Input, Input, int, Input, Inp
                        int);
 }
 
-ADPASS_API void __adpass_cuda_note_pending(Tape *T, void *Stream);
-
 /// cuBLAS numbers its choices from 0: lower, not transposed, left, not unit, scalars on the host.
 template <class T> struct Cublas {
   static constexpr bool OnDevice = true;

@@ -19,25 +19,18 @@ ADPASS_API void *__adpass_keep_runs(Tape *T, const void *Data, size_t Bytes, siz
     Bytes *= Runs;
     Runs = 1;
   }
-  auto From = [&](size_t Run) {
-    return static_cast<const char *>(Data) + static_cast<ptrdiff_t>(Run) * Pitch;
-  };
-  auto Copy = [&] {
-    auto *To = static_cast<char *>(__adpass_tape_reserve(T, Runs, Bytes));
-    for (size_t Run = 0; Run < Runs; ++Run)
-      __builtin_memcpy(To + Run * Bytes, From(Run), Bytes);
-    return To;
-  };
   if (Bytes * Runs < Copies::SmallestBytes)
-    return Copy();
+    return copyRuns(T, Data, Bytes, Runs, Pitch);
   if (!T->Kept)
     T->Kept = place(T, Copies{});
   auto &Last = T->Kept->Last[reinterpret_cast<uintptr_t>(Data) % Copies::Count];
   bool Same = Last.Bytes == Bytes * Runs;
   for (size_t Run = 0; Same && Run < Runs; ++Run)
-    Same = __builtin_memcmp(Last.Data + Run * Bytes, From(Run), Bytes) == 0;
+    Same = __builtin_memcmp(Last.Data + Run * Bytes,
+                            static_cast<const char *>(Data) + static_cast<ptrdiff_t>(Run) * Pitch,
+                            Bytes) == 0;
   if (!Same)
-    Last = {Copy(), Bytes * Runs};
+    Last = {copyRuns(T, Data, Bytes, Runs, Pitch), Bytes * Runs};
   return Last.Data;
 }
 

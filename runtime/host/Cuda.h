@@ -76,7 +76,7 @@ ADPASS_API void __adpass_check_shadow(int PrimalStatus, int Status, const char *
 void synchronise(void *Stream);
 
 /// Notes that the reverse sweep has put work on \p Stream that the host hasn't waited for.
-void notePending(Tape *T, void *Stream);
+ADPASS_API void __adpass_cuda_note_pending(Tape *T, void *Stream);
 
 /// Waits for all such work. This is the transpose of the host's waiting for anything.
 ADPASS_API void __adpass_cuda_settle(Tape *T);

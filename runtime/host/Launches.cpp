@@ -314,7 +314,7 @@ void Record::reverse() {
   // What the host did to the memory before the launch is undone next.
   if (Exclusive || (HostSees && (Facts & HostTouches)))
     synchronise(Stream);
-  notePending(T, Stream);
+  __adpass_cuda_note_pending(T, Stream);
   if (Gradients)
     deliver(Gradients, Bytes);
 }

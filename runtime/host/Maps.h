@@ -49,6 +49,16 @@ template <auto Function, class... Types> static auto asWritten(void *Written, Ty
 }
 
 /// Returns a copy of that many \p Runs of bytes, with no gaps, which lasts as long as the tape.
+static inline char *copyRuns(Tape *T, const void *Data, size_t Bytes, size_t Runs,
+                             ptrdiff_t Pitch) {
+  auto *To = static_cast<char *>(__adpass_tape_reserve(T, Runs, Bytes));
+  for (size_t Run = 0; Run < Runs; ++Run)
+    __builtin_memcpy(To + Run * Bytes,
+                     static_cast<const char *>(Data) + static_cast<ptrdiff_t>(Run) * Pitch, Bytes);
+  return To;
+}
+
+/// The same, but it may return an earlier copy that is equal.
 ADPASS_API void *__adpass_keep_runs(Tape *T, const void *Data, size_t Bytes, size_t Runs,
                                     ptrdiff_t Pitch);
 

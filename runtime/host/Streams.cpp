@@ -57,7 +57,7 @@ static void finish(Deferred *D) {
     CHECKED_EITHER(cudaEventDestroy, W->Reached);
 }
 
-void notePending(Tape *T, void *Stream) {
+ADPASS_API void __adpass_cuda_note_pending(Tape *T, void *Stream) {
   T = T->ofRequest();
   if (!T->Streams) {
     T->Streams = place(T, StreamState{{T->FirstDeferred, finish}, nullptr, nullptr});
@@ -68,8 +68,6 @@ void notePending(Tape *T, void *Stream) {
       return;
   T->Streams->Busy = place(T, Pending{T->Streams->Busy, Stream});
 }
-
-ADPASS_API void __adpass_cuda_note_pending(Tape *T, void *Stream) { notePending(T, Stream); }
 
 ADPASS_API void __adpass_cuda_settle(Tape *T) {
   if (T->Streams)
@@ -100,7 +98,7 @@ ADPASS_API void __adpass_cuda_record_adjoint(void *Event, void *Stream, Tape *T)
     }
     CHECKED_EITHER(cudaStreamWaitEvent, Stream, W.Reached, 0);
     CHECKED_EITHER(cudaEventDestroy, W.Reached);
-    notePending(T, Stream);
+    __adpass_cuda_note_pending(T, Stream);
     *Link = W.Next;
   }
 }

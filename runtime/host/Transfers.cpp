@@ -105,7 +105,7 @@ static void conclude(const Transfer &T, bool HostSees) {
   if (HostSees)
     synchronise(T.Stream);
   else
-    notePending(T.On, T.Stream);
+    __adpass_cuda_note_pending(T.On, T.Stream);
 }
 
 static void copyAdjoint(const Transfer &T) {

@@ -8,11 +8,7 @@ namespace adpass::runtime {
 /// Equal matrices may have unequal derivatives, so under an outer request they share no copy.
 ADPASS_API void *__adpass_body___adpass_keep_runs(Tape *T, const void *Data, size_t Bytes,
                                                   size_t Runs, ptrdiff_t Pitch) {
-  auto *To = static_cast<char *>(__adpass_tape_reserve(T, Runs, Bytes));
-  for (size_t Run = 0; Run < Runs; ++Run)
-    __builtin_memcpy(To + Run * Bytes,
-                     static_cast<const char *>(Data) + static_cast<ptrdiff_t>(Run) * Pitch, Bytes);
-  return To;
+  return copyRuns(T, Data, Bytes, Runs, Pitch);
 }
 
 template <int Kind>
