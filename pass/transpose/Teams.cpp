@@ -3,8 +3,7 @@
 //
 //   forward(args..., tape, out)   team {  if (thread == 0) *out = {threads, ...};  barrier
 //                                         own.forward(args..., tape[thread], &(*out)[1 + thread]) }
-//   reverse(tape, frame)          team of frame[0] {  own.reverse(tape[thread], frame[1 + thread])
-//   }
+//   reverse(tape, frame)          team of frame[0] { own.reverse(tape[thread], frame[1 + thread]) }
 
 #include "transpose/Teams.h"
 
