@@ -4,6 +4,7 @@
 // RUN: %check %s -O0 -DSINGLE -lcublas
 // RUN: %check %s -O2 -lcublas
 // RUN: %check %s -O1 -DON_DEVICE -lcublas
+#define DIRECTIONS 4
 #include "Inputs/cases.h"
 #include <cublas_v2.h>
 

@@ -43,15 +43,31 @@ static struct {
 // Makes the call that `now` describes. The two factors follow c.
 static Real call(Real *a, Real *b, Real *c);
 
-static double f(const double *x, int n) {
+static double start(int i) { return 0.7 * sin(1.0 + 2.3 * i * i); }
+
+#ifdef DIRECTIONS
+// Where a call is slow, there are only that many variables, and each moves all of the inputs.
+enum { Variables = DIRECTIONS };
+static double moved(const double *x, int i) {
+  double by = 0;
+  for (int j = 0; j < Variables; ++j)
+    by += 0.5 * cos(1.0 + 1.7 * i * (i + j) + j) * x[j];
+  return by;
+}
+#else
+enum { Variables = Inputs };
+static double moved(const double *x, int i) { return x[i]; }
+#endif
+
+static double f(const double *x, int) {
   Real w[Inputs];
-  for (int i = 0; i < n; ++i)
-    w[i] = (Real)x[i];
+  for (int i = 0; i < Inputs; ++i)
+    w[i] = (Real)(start(i) + moved(x, i));
   // A large diagonal makes triangles well conditioned. Large entries off it make getrf swap rows.
   for (int i = 0; i < Lead; ++i)
     w[i * Lead + (now.routine == Getrf ? (i + 1) % 3 : i)] += (Real)(3 + i);
   double sum = call(w, w + Each, w + 2 * Each);
-  for (int i = 0; i < n; ++i)
+  for (int i = 0; i < Inputs; ++i)
     sum += sin(0.3 * w[i] + i);
   return sum;
 }
@@ -63,9 +79,7 @@ static void check_now(unsigned choices) {
       continue;
     for (int bit = 0; bit < 6; ++bit)
       *flags[bit] = chosen >> bit & 1;
-    double x[Inputs];
-    for (int i = 0; i < Inputs; ++i)
-      x[i] = 0.7 * sin(1.0 + 2.3 * i * i);
+    const double x[Variables] = {};
     const int before = failures;
     CHECK(f, x);
     if (failures != before)
