@@ -81,11 +81,8 @@ static bool cannotThrow(const CallBase &Call) {
 void simplify(Function &F) {
   raisePtx(F);
   raiseAssembly(F);
-  if (!isDevice(*F.getParent())) {
+  if (!isDevice(*F.getParent()))
     keepUnionsWhole(F);
-    for (LoadInst *Load : loadsOfEitherSize(F))
-      hide(Load->getOperandUse(0));
-  }
   normaliseCudaCalls(F);
   for (BasicBlock &BB : F)
     if (auto *Invoke = dyn_cast<InvokeInst>(BB.getTerminator()); Invoke && cannotThrow(*Invoke))

@@ -1,7 +1,6 @@
 #include "prepare/Unions.h"
 
 #include "support/Operations.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -51,23 +50,6 @@ void releaseUnions(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F)))
     if (isOperation(I, "keep"))
       I.eraseFromParent();
-}
-
-SmallVector<LoadInst *> loadsOfEitherSize(Function &F) {
-  MapVector<const Value *, SmallVector<LoadInst *>> ByVariable;
-  for (Instruction &I : make_filter_range(instructions(F), IsaPred<LoadInst>)) {
-    const Value *Base = getUnderlyingObject(I.getOperand(0));
-    Type *Ty = isa<AllocaInst>(Base)       ? cast<AllocaInst>(Base)->getAllocatedType()
-               : isa<GlobalVariable>(Base) ? cast<GlobalVariable>(Base)->getValueType()
-                                           : nullptr;
-    if (I.getType()->isFloatingPointTy() && Ty && hasTaggedUnion(Ty))
-      ByVariable[Base].push_back(cast<LoadInst>(&I));
-  }
-  SmallVector<LoadInst *> Found;
-  for (auto &Loads : make_second_range(ByVariable))
-    if (!all_equal(map_range(Loads, [](LoadInst *Load) { return Load->getType(); })))
-      append_range(Found, Loads);
-  return Found;
 }
 
 void markCoercedLoads(Function &F) {

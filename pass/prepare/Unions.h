@@ -15,10 +15,6 @@ Type *createUnion(LLVMContext &Ctx, uint64_t Bytes);
 void keepUnionsWhole(Function &F);
 void releaseUnions(Function &F);
 
-/// The loads of \p F from each variable whose unions it reads both as a float and as a double. One
-/// that was speculated would add a zero of the wrong type to the other member's adjoint.
-SmallVector<LoadInst *> loadsOfEitherSize(Function &F);
-
 /// Marks the loads of \p F, as the front end left it, that pass a union by value. They have the
 /// type of one member, whichever the union holds.
 void markCoercedLoads(Function &F);

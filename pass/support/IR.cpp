@@ -226,7 +226,11 @@ void runPasses(Function &F, StringRef Pipeline) {
   FunctionPassManager FPM;
   if (Error Unknown = PB.parsePassPipeline(FPM, Pipeline))
     report_fatal_error(std::move(Unknown));
+  // LLVM speculates no load in a function that a sanitizer checks.
+  const AttributeList Given = F.getAttributes();
+  F.addFnAttr(Attribute::SanitizeAddress);
   FPM.run(F, FAM);
+  F.setAttributes(Given);
 }
 
 } // namespace adpass

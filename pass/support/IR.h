@@ -98,6 +98,7 @@ SetVector<GlobalValue *> reachableFrom(Function &F);
 void eraseFunctions(ArrayRef<Function *> Functions);
 
 /// Runs LLVM's function passes, named as for `opt -passes`, whatever the optimisation level.
+/// They add no load to a path that had none, since its transpose would write to a shadow.
 void runPasses(Function &F, StringRef Pipeline);
 
 } // namespace adpass
