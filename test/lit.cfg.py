@@ -126,6 +126,8 @@ def cuda_flags(target: str) -> list[str]:
 def check_command(driver_only: bool = False) -> str:
     words = [sys.executable, str(tests / "Support/check.py")]
     words += ["--c", shlex.join([clang, inputs, *plugin])]
+    if lit_config.params.get("levels") == "all":
+        words.append("--all-levels")
     with_driver = [clang if pack or gpu else emu, *driver_flags]
     words += ["--cxx", shlex.join(with_driver if driver_only else [clang, *cxx, *plugin])]
     if pack:

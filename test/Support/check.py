@@ -1,6 +1,7 @@
 """The program behind %check: compiles a source at each level, and runs it.
 
-A level among the flags is the only one tried.
+A level among the flags is the only one tried. A CUDA source is slow to compile, so on the emulator
+it gets -O0 and one other level, which its name decides, unless all are asked for.
 """
 
 import argparse
@@ -31,6 +32,14 @@ def program_name(source: Path, flags: list[str], level: str) -> str:
     return f"{source.parent.name}-{source.stem}{variant}{level}.bin"
 
 
+def levels_for(options: argparse.Namespace) -> list[str]:
+    if given := [level for level in LEVELS if level in options.flags]:
+        return given
+    if options.source.suffix != ".cu" or not options.emulated or options.all_levels:
+        return list(LEVELS)
+    return [LEVELS[0], LEVELS[1 + zlib.crc32(os.fsencode(options.source.name)) % 3]]
+
+
 def check_level(options: argparse.Namespace, level: str) -> bool:
     source: Path = options.source
     compiler = {".c": options.c, ".cu": options.cuda}.get(source.suffix, options.cxx)
@@ -52,6 +61,7 @@ def main() -> int:
     for language in ("c", "cxx", "cuda"):
         parser.add_argument(f"--{language}", type=shlex.split, help="the compiler and its flags")
     parser.add_argument("--emulated", action="store_true", help="--cuda is adpass-emu")
+    parser.add_argument("--all-levels", action="store_true")
     parser.add_argument("--compile-only", action="store_true")
     parser.add_argument("--folder", type=Path, required=True, help="where the programs go")
     parser.add_argument("source", type=Path)
@@ -61,8 +71,7 @@ def main() -> int:
         parser.error("there is no CUDA toolkit; the test should say `REQUIRES: cuda`")
 
     options.folder.mkdir(parents=True, exist_ok=True)
-    levels = [level for level in LEVELS if level in options.flags] or LEVELS
-    failed = [level for level in levels if not check_level(options, level)]
+    failed = [level for level in levels_for(options) if not check_level(options, level)]
     if failed:
         print(f"{options.source.name} fails at", *failed, file=sys.stderr)
     return 1 if failed else 0
