@@ -13,6 +13,15 @@ target_include_directories(ADPassStages PRIVATE . ../runtime)
 target_link_libraries(ADPassStages PRIVATE ADPassPtx ADPassRuntime)
 set_target_properties(ADPassStages PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# LLVM's headers cost more than a source does, so each folder is compiled as one unit.
+set_target_properties(ADPassStages PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(RELATIVE_PATH source)
+  cmake_path(GET source PARENT_PATH stage)
+  if(stage)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${stage})
+  endif()
+endforeach()
 # Under clang, libstdc++ 12's own stable_sort is reported for calling a deprecated function.
 target_compile_options(ADPassStages PRIVATE
   $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)

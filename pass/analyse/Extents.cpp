@@ -11,7 +11,7 @@ namespace adpass {
 
 using namespace PatternMatch;
 
-static constexpr unsigned MaxDepth = 24;
+static constexpr unsigned MaxDerivation = 24;
 
 static bool cannotWrap(const Value &V) {
   const auto *Op = dyn_cast<OverflowingBinaryOperator>(&V);
@@ -80,7 +80,7 @@ const SCEV *Extents::exact(Value *V) {
   if (const SCEV *Found = Known.lookup(V))
     return Found;
   const SaveAndRestore Deeper(Depth, Depth + 1);
-  const SCEV *S = Depth < MaxDepth ? derive(V) : nullptr;
+  const SCEV *S = Depth < MaxDerivation ? derive(V) : nullptr;
   S = S ? S : SE.getUnknown(V);
   if (S->getType()->isIntegerTy())
     S = SE.getTruncateOrSignExtend(S, Type::getInt64Ty(V->getContext()));

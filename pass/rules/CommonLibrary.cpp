@@ -5,7 +5,7 @@
 namespace adpass {
 
 // clang-format off
-static const LibraryCall Table[] = {
+static const LibraryCall CommonCalls[] = {
     // C and C++.
     {"malloc _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t _ZnwmSt11align_val_t* "
      "_ZnamSt11align_val_t*", Role::Allocate, "n"},
@@ -102,6 +102,6 @@ static const LibraryCall Table[] = {
 };
 // clang-format on
 
-ArrayRef<LibraryCall> commonLibrary() { return Table; }
+ArrayRef<LibraryCall> commonLibrary() { return CommonCalls; }
 
 } // namespace adpass

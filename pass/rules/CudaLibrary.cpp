@@ -10,7 +10,7 @@ namespace adpass {
 using runtime::DeviceToHost, runtime::HostToDevice;
 
 // clang-format off
-static const LibraryCall Table[] = {
+static const LibraryCall CudaCalls[] = {
     // Allocations.
     {"cudaMalloc cudaMallocManaged cuMemAlloc cuMemAllocManaged",
      Role::Allocate, "on", Space::Cuda},
@@ -100,7 +100,7 @@ static const LibraryCall Table[] = {
 };
 // clang-format on
 
-ArrayRef<LibraryCall> cudaLibrary() { return Table; }
+ArrayRef<LibraryCall> cudaLibrary() { return CudaCalls; }
 
 bool isCudaName(StringRef Name) {
   return (Name.consume_front("cuda") || Name.consume_front("cu")) && !Name.empty() &&

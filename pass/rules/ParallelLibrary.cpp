@@ -6,7 +6,7 @@
 namespace adpass {
 
 // clang-format off
-static const LibraryCall Table[] = {
+static const LibraryCall ParallelCalls[] = {
     // OpenMP. Prepare turns a fork into a call, as support/Teams.h describes.
     {"__kmpc_global_thread_num __kmpc_push_num_threads __kmpc_push_proc_bind "
      "__kmpc_for_static_fini __kmpc_dispatch_init_* __kmpc_dispatch_fini_* __kmpc_dispatch_deinit "
@@ -72,6 +72,6 @@ static const LibraryCall Table[] = {
 };
 // clang-format on
 
-ArrayRef<LibraryCall> parallelLibrary() { return Table; }
+ArrayRef<LibraryCall> parallelLibrary() { return ParallelCalls; }
 
 } // namespace adpass
