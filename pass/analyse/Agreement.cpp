@@ -14,7 +14,7 @@ namespace adpass {
 static constexpr unsigned MaxVisited = 1000, MaxDepth = 16;
 
 /// The special register that \p V reads, such as "tid.x", or "".
-static StringRef registerOf(const Value &V) {
+static StringRef specialRegisterOf(const Value &V) {
   const auto *Call = dyn_cast<IntrinsicInst>(&V);
   StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
   return Name.consume_front("llvm.nvvm.read.ptx.sreg.") ? Name : "";
@@ -96,7 +96,7 @@ void Search::addControl(BasicBlock &BB) {
 }
 
 bool Search::visit(const Instruction &I) {
-  if (const StringRef Name = registerOf(I); !Name.empty())
+  if (const StringRef Name = specialRegisterOf(I); !Name.empty())
     return Name.starts_with("ntid") || Name.starts_with("nctaid") || Name == "warpsize" ||
            (Root && Name.starts_with("ctaid"));
   if (const auto *Phi = dyn_cast<PHINode>(&I)) {
@@ -183,7 +183,7 @@ static const Value *original(const Value *V) {
 static SmallVector<StringRef, 2> factorsOf(const Value *V, unsigned Depth = 0) {
   const auto *Product = dyn_cast<MulOperator>(V = original(V));
   if (!Product || Depth == 4)
-    return {registerOf(*V)};
+    return {specialRegisterOf(*V)};
   SmallVector<StringRef, 2> Factors = factorsOf(Product->getOperand(0), Depth + 1);
   append_range(Factors, factorsOf(Product->getOperand(1), Depth + 1));
   return Factors;
@@ -195,7 +195,7 @@ static bool isGridMultiple(const Value *V) {
 }
 
 /// The same as original(), but the index of a grid-stride loop stands for its start.
-static const Value *startOf(const Value *V) {
+static const Value *firstValueOf(const Value *V) {
   V = original(V);
   SmallVector<const Value *> Given;
   const Value *Variable = isa<LoadInst>(V) ? getLoadStorePointerOperand(V) : nullptr;
@@ -218,14 +218,14 @@ static const Value *startOf(const Value *V) {
   const Affine Start(*Given.front(), cast<Instruction>(V)->getDataLayout(), original);
   return all_of(Start.Terms,
                 [](const auto &Term) {
-                  return registerOf(*Term.first) != "tid.x" || Term.second == 1;
+                  return specialRegisterOf(*Term.first) != "tid.x" || Term.second == 1;
                 })
              ? original(Given.front())
              : V;
 }
 
 std::optional<OwnElement> OwnElement::of(const Value &Address, const DataLayout &DL) {
-  Affine Base(Address, DL, startOf);
+  Affine Base(Address, DL, firstValueOf);
   int64_t ByThread = 0, ByBlock = 0;
   SmallVector<int64_t> ByGrid;
   Base.Terms.remove_if([&](const std::pair<const Value *, int64_t> &Term) {
@@ -273,7 +273,7 @@ bool OwnElement::mayMeet(const OwnElement &Other) const {
 
 bool usesRows(const Function &F) {
   return any_of(instructions(F), [](const Instruction &I) {
-    return is_contained({"tid.y", "tid.z", "ctaid.y", "ctaid.z"}, registerOf(I));
+    return is_contained({"tid.y", "tid.z", "ctaid.y", "ctaid.z"}, specialRegisterOf(I));
   });
 }
 

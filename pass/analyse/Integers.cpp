@@ -16,7 +16,7 @@ struct Integer {
 using Integers = SmallVector<Integer, 0>;
 } // namespace
 
-static bool insert(Integers &Set, Integer New) {
+static bool insertInteger(Integers &Set, Integer New) {
   auto SameSize = make_filter_range(
       Set, [&](const Integer &I) { return I.Size == New.Size && I.Presumed == New.Presumed; });
   if (any_of(SameSize, [&](const Integer &I) { return I.At.contains(New.At); }))
@@ -84,7 +84,7 @@ DenseSet<const Object *> findIntegers(const PointsTo &Pointers, const Types &Con
       Readers[From.Obj->Id].push_back(&T);
   SetVector<unsigned> Pending;
   auto Add = [&](const Object &Obj, Integer New) {
-    if (!hasOnlyFloatLanes(Obj) && insert(Found[Obj.Id], New))
+    if (!hasOnlyFloatLanes(Obj) && insertInteger(Found[Obj.Id], New))
       Pending.insert(Obj.Id);
   };
   for (const Object &Obj : Pointers.objects()) {

@@ -96,7 +96,7 @@ static unsigned tripsToFill(const Loop &L) {
 }
 
 /// A reverse loop steps its counter after its test, in a block of its own.
-static void foldLatches(Function &F) {
+static void hoistFromLatches(Function &F) {
   for (BasicBlock &BB : F)
     if (BasicBlock *Body = BB.getSinglePredecessor();
         Body && Body == BB.getSingleSuccessor() &&
@@ -108,7 +108,7 @@ void unrollForBatches(Function &F) {
   auto IsUniform = [](Instruction &I) { return isAddition(I) && spreadOf(I) == Spread::Uniform; };
   if (none_of(instructions(F), IsUniform))
     return;
-  foldLatches(F);
+  hoistFromLatches(F);
   runPasses(F, "simplifycfg,loop-simplify,lcssa");
   {
     Analyses A(F);
@@ -166,7 +166,7 @@ static void explain(const Group &G, size_t Count, Remarks &Said) {
 }
 
 /// A take gets what the additions before it owe to its address, since they are yet to be made.
-static void serveTakes(const Group &G) {
+static void serveTakesOf(const Group &G) {
   for (auto [Before, Take] : G.Takes) {
     if (Before == G.Members.size())
       break;
@@ -183,7 +183,7 @@ static void serveTakes(const Group &G) {
 }
 
 static void emit(const Group &G, Remarks &Said) {
-  serveTakes(G);
+  serveTakesOf(G);
   Instruction &Last = *G.Members.back().second;
   IRBuilder<> B(&Last);
   Type *Ty = Last.getType();

@@ -88,7 +88,7 @@ static Value *testPartials(IRBuilderBase &B, ArrayRef<Instruction *> Scales) {
   return B.CreateFreeze(B.CreateFCmpORD(Zero, Zero));
 }
 
-static void shareGuards(BasicBlock &BB, size_t Fewest) {
+static void shareGuardsIn(BasicBlock &BB, size_t Fewest) {
   SmallVector<Instruction *> Scales;
   for (Instruction &I : BB)
     if (isOperation(I, "scale") && !isFinite(I.getOperand(1), I))
@@ -148,7 +148,7 @@ void shareGuards(Function &F) {
     else if (isRecurrence(*L))
       Blocks.emplace_back(&BB, FewestInRecurrence);
   for (auto [BB, Fewest] : Blocks)
-    shareGuards(*BB, Fewest);
+    shareGuardsIn(*BB, Fewest);
 }
 
 } // namespace adpass

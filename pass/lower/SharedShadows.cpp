@@ -94,7 +94,7 @@ static void survey(Function &F, const Uniformity &Threads, Remarks &Said) {
 
 /// Keeps sums in registers over their loops, and those that are uniform also past barriers, so that
 /// they may go on to the level of the block.
-static void holdSums(Function &F, bool Mixed, Remarks &Said) {
+static void holdDeviceSums(Function &F, bool Mixed, Remarks &Said) {
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
   Holder Registers(F, Mixed ? Holder::MixedDerivative : Holder::ReverseSweep);
@@ -170,7 +170,7 @@ void lowerForDevice(Module &M, ArrayRef<Derivative> All, Remarks &Said) {
       // Here even a load that could be repeated may be of a shadow.
       if (D.Mixed)
         for_each(instructions(F), forgetMarks);
-      holdSums(*F, D.Mixed, Said);
+      holdDeviceSums(*F, D.Mixed, Said);
     }
     lowerOperations(D);
     for (Function *F : D.Functions) {

@@ -41,7 +41,7 @@ static Value *translate(IRBuilderBase &B, StringRef Text, ArrayRef<Value *> Oper
              : nullptr;
 }
 
-static void raise(CallInst &Call) {
+static void raiseAsmCall(CallInst &Call) {
   const auto &Asm = *cast<InlineAsm>(Call.getCalledOperand());
   const InlineAsm::ConstraintInfoVector Constraints = Asm.ParseConstraints();
   if (Call.arg_empty() || Constraints[0].Type != InlineAsm::isOutput)
@@ -72,7 +72,7 @@ void raiseAssembly(Function &F) {
   if (tripleOf(*F.getParent()).isX86())
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm())
-        raise(*Call);
+        raiseAsmCall(*Call);
 }
 
 } // namespace adpass

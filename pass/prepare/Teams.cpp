@@ -45,7 +45,7 @@ static Function *teamFor(Function &Outlined) {
 }
 
 /// Replaces \p Call, whose last arguments are for \p Outlined, with a call of its team function.
-static void raise(CallInst &Call, Function &Outlined, Value *Place) {
+static void raiseFork(CallInst &Call, Function &Outlined, Value *Place) {
   IRBuilder<> B(&Call);
   SmallVector<Value *> Args{Place};
   for (Value *Arg :
@@ -73,7 +73,7 @@ static void raiseSerial(CallInst &Begin) {
                                                       B.getPtrTy(), B.getInt32Ty(), B.getInt32Ty()),
                {Begin.getArgOperand(0), Begin.getArgOperand(1), B.getInt32(1)})
       ->setDoesNotThrow();
-  raise(*cast<CallInst>(Calls[0]), *Outlined, Begin.getArgOperand(0));
+  raiseFork(*cast<CallInst>(Calls[0]), *Outlined, Begin.getArgOperand(0));
   Calls[1]->eraseFromParent();
   Begin.eraseFromParent();
 }
@@ -88,7 +88,7 @@ void raiseForks(Function &F) {
   for (CallInst *Fork : Forks)
     if (auto *Outlined = dyn_cast<Function>(Fork->getArgOperand(2));
         Outlined && Outlined->arg_size() + 1 == Fork->arg_size())
-      raise(*Fork, *Outlined, Fork->getArgOperand(0));
+      raiseFork(*Fork, *Outlined, Fork->getArgOperand(0));
   for (CallInst *Begin : Serial)
     raiseSerial(*Begin);
 }
